@@ -1,0 +1,1 @@
+"""A terminal dashboard for an AI agent's memory."""

@@ -1,0 +1,1 @@
+"""A sample home and a stand-in SGME."""

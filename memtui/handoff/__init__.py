@@ -1,0 +1,1 @@
+"""long-conversations: handoff briefs, one JSON file each."""

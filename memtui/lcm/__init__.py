@@ -1,0 +1,1 @@
+"""lcm-x: every turn verbatim, one JSONL file a session."""

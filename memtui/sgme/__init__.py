@@ -1,0 +1,1 @@
+"""The SGME memory server, over HTTP."""

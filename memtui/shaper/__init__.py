@@ -1,0 +1,1 @@
+"""memory-shaper: the keyword index and its topic files."""
