@@ -1,0 +1,1 @@
+"""Fixtures that serve the stand-in SGME."""
