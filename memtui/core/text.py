@@ -83,12 +83,18 @@ def clean(text: str) -> str:
     return redact(text)
 
 
+def head(text: str, chars: int) -> str:
+    """The clean start of a text, at a cost that does not grow with the rest."""
+    start = clean(text[:chars])
+    if len(text) <= chars:
+        return start
+    # The cut may have gone through a key, so what is just before it must not show.
+    return start[: max(0, len(start) - max(map(len, _secrets), default=0))] + "…"
+
+
 def preview(text: str, width: int = 160) -> str:
-    """One clean line of at most `width` characters. Its cost does not grow with the text."""
-    reach = width * 8 + 512
-    line = " ".join(clean(text[:reach]).split())
-    if len(text) > reach:  # the cut may have gone through a key, so its end must not show
-        line = line[: max(0, len(line) - max(map(len, _secrets), default=0))] + "…"
+    """One clean line of at most `width` characters."""
+    line = " ".join(head(text, width * 8 + 512).split())
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
