@@ -44,10 +44,10 @@ def plain(lines: Iterable[Line], *, utc: bool = False) -> str:
 
 def excerpt(stored: str, words: Sequence[str], width: int = 160) -> str:
     """One clean line of `stored` that shows the first of the lower-cased `words` in context."""
+    stored = text.redact(stored)  # before any cut, which could leave half of a key behind
     start = text.lower(stored).find(words[0]) if words else 0
     if start <= width // 4:
         return text.preview(stored, width)
-    # Cleaning comes before the cut, so that the cut cannot leave half of a key behind.
     before = " ".join(text.clean(stored[max(0, start - 1024) : start + width * 4 + 512]).split())
     found = text.lower(before).find(words[0])
     return "…" + text.preview(before[max(0, found - width // 8) :], width - 1)
