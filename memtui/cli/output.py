@@ -73,12 +73,3 @@ def warn(cautions: Iterable[str]) -> None:
 
 def refuse(error: MemtuiError) -> None:
     show([[Span("memtui: ", "error"), str(error)]], sys.stderr)
-
-
-def crash(error: Exception) -> None:
-    """Report a bug: where it happened, and no values, which may hold part of a key."""
-    import traceback
-
-    show(["".join(traceback.format_tb(error.__traceback__)).rstrip()], sys.stderr)
-    what = str(error).partition("\n")[0]
-    refuse(MemtuiError(f"{type(error).__name__}: {what}", "This is a bug in memtui; report it"))

@@ -111,7 +111,9 @@ def run(arguments: list[str]) -> int:
     except OSError as error:
         output.refuse(from_os_error(error))
     except Exception as error:
-        output.crash(error)
+        from memtui.core import crash
+
+        output.write(sys.stderr, crash.report(error))
     return 2
 
 
