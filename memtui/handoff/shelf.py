@@ -196,9 +196,9 @@ class Shelf:
         except MemtuiError as error:
             return Skipped(name, error.cause, error.fix)
         brief = to_brief(name.removesuffix(".json"), members)
-        saved = times.parse(brief.saved_at)
+        saved = moment.timestamp() if (moment := times.parse(brief.saved_at)) else None
         expires = modified + self.settings.keep_days * DAY
-        return Filed(brief, saved and saved.timestamp(), modified, expires, os.path.islink(path))
+        return Filed(brief, saved, modified, expires, os.path.islink(path))
 
     def find(self, written: str) -> Brief:
         """The brief with an id, in any letter case, or the newest for `latest` and `newest`."""

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from difflib import unified_diff
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -75,7 +77,7 @@ async def carry_out(context: Context, plan: Callable[[], Plan[T]]) -> T:
 def _difference(sheet: Sheet) -> Iterator[Line]:
     old = split_lines((sheet.before or b"").decode("utf-8-sig"))
     new = sheet.lines
-    same = len(os.path.commonprefix([old, new]))
+    same = sum(takewhile(bool, map(eq, old, new)))
     yield [Span(tilde(sheet.path), "strong")]
     # Comparing takes quadratic time at worst, so only a stretch from the first change is shown.
     stretch = slice(same, same + _DIFF_LINES)

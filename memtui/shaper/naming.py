@@ -30,7 +30,7 @@ def default_name(content: str) -> str:
     """The cell's name for a text: its first four words that carry meaning."""
     kept = (
         "".join(char for char in part[0] if char == "-" or text.is_letter_or_digit(char))
-        for part in _NAME_PART.finditer(text.lower(content))
+        for part in _NAME_PART.finditer(text.lower(_without_keys(content)))
     )
     words = islice((word for word in kept if word and not _SMALL.fullmatch(word)), 4)
     return ("-".join(words)[:60] or "note") + ".md"
@@ -41,7 +41,7 @@ def pointer(content: str, name: str, settings: ShaperSettings, first: Sequence[s
 
     A text with too few words repeats them, which the cell counts, rather than gain invented ones.
     """
-    own = _words(text.redact(content[: _SAMPLE + 1024])[:_SAMPLE].replace(text.MASK, " "))
+    own = _words(_without_keys(content)[:_SAMPLE])
     ranked = [word for word, _ in Counter(own).most_common()]
     ranked += _words(name[:-3].replace("-", " "))
     ranked.sort(key=lambda word: bool(_SMALL.fullmatch(word) or _FILLER.fullmatch(word)))
@@ -58,6 +58,11 @@ def pointer(content: str, name: str, settings: ShaperSettings, first: Sequence[s
         if len(chosen) < wanted and len(line([*chosen, word])) <= settings.verbose_chars:
             chosen.append(word)
     return line(chosen or [min(ranked, key=len)])
+
+
+def _without_keys(content: str) -> str:
+    """A key that was lower-cased or split into words could no longer be hidden."""
+    return text.redact(content).replace(text.MASK, " ")
 
 
 def _words(content: str) -> list[str]:

@@ -51,7 +51,7 @@ class Lint(Result):
         for problem in self.problems:
             ref = f"index:{problem.line}" if problem.line else ""
             ref = f"topic:{problem.topic}" if problem.topic else ref
-            yield [*([Span(ref, "ref"), " "] if ref else []), *problem.verdict()]
+            yield [Span(ref, "ref"), " ", *problem.verdict()] if ref else problem.verdict()
             certain = f"; `memtui index fix {problem.line}` does it" * (problem.mended is not None)
             yield [Span(f"  {problem.fix}{certain}.", "dim")]
         errors = sum(problem.severity == "error" for problem in self.problems)
