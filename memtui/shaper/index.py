@@ -123,6 +123,9 @@ def parse_index(data: bytes | None, settings: ShaperSettings) -> Index:
     if data and data.startswith(BOM_UTF8) and rules.is_ignored(lines[0]):
         message = "Nodecode reads the BOM as text, so it takes line 1 for an entry"
         loose.append(Problem("bom", "warning", message, "Save the index without a BOM"))
+    if len(lines) == 1 and "\r" in text.trim(lines[0]):
+        message = "lines end in CR alone, so Nodecode reads them all as one"
+        loose.append(Problem("cr-line-ends", "error", message, "Save the index with LF or CRLF"))
     targets = {entry.target for entry in entries}
     loose += (_orphan(name) for name in topics if name not in targets)
     return Index(settings.index_chars, entries, tuple(loose), tuple(topics), data is not None)

@@ -112,6 +112,7 @@ def test_an_index_as_people_save_it_reads_like_a_clean_one(index_of):
         assert index_of(saved) == expected
     assert index_of(clean.replace("\n", " \t\n  ")) == expected
     assert codes(index_of("\ufeff# Index\na,b,c,d,e → a.md")) == [(None, "bom")]
+    assert codes(index_of("# Index\ra,b,c,d,e → a.md\r"))[0] == (None, "cr-line-ends")
 
 
 def test_an_index_that_cannot_be_read_is_an_error_and_not_an_empty_one(index_of):
