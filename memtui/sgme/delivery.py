@@ -1,0 +1,133 @@
+"""Sending the outbox: each turn once, and the turns of a session in order."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from memtui.core import text
+from memtui.core.errors import MemtuiError, from_os_error
+from memtui.core.files import in_thread
+from memtui.core.tool import Result
+from memtui.core.view import Line
+from memtui.sgme import outbox, sessions, transcript
+from memtui.sgme.client import Client
+from memtui.sgme.errors import Invalid, NotFound, RateLimited, ServerFault, Unreachable
+from memtui.sgme.locking import alone_in
+from memtui.sgme.outbox import Outbox, Turn
+
+
+class Delivery(Result):
+    sent: int = 0
+    waiting: int = 0
+    set_aside: int = 0
+    refining: bool = False
+    warnings: list[str] = []
+
+    def lines(self) -> Iterable[Line]:
+        refining = ", which is refining" if self.refining else ""
+        yield f"Sent {text.count(self.sent, 'turn')} to SGME{refining}."
+
+    def cautions(self) -> Iterable[str]:
+        yield from self.warnings
+        if self.waiting:
+            turns = text.count(self.waiting, "turn waits", "turns wait")
+            yield f"{turns} for the next capture, or for `memtui sgme flush`."
+
+
+class Courier:
+    """One run over the outbox. `error` is what kept a turn waiting, if anything did."""
+
+    def __init__(self, client: Client) -> None:
+        self.client, self.outbox = client, Outbox(client.settings)
+        self.delivery = Delivery()
+        self.error: MemtuiError | None = None
+
+    async def deliver(self, seconds: float | None = None) -> Delivery:
+        """Send what waits and ask for a refinement, giving up after `seconds`. Never raises."""
+        delivery, server = self.delivery, self.client.server
+        try:
+            async with asyncio.timeout(seconds):
+                async with alone_in(self.outbox.folder):
+                    await self._send_all(patient=seconds is None)
+                if delivery.sent and server.refine_on_end and server.admin_key:
+                    await self.client.refine()
+                    delivery.refining = True
+        except TimeoutError:
+            self.error = Unreachable(
+                f"{server.base_url} did not finish within {seconds:g} s", "Check the server's load"
+            )
+        except MemtuiError as error:
+            self.error = error
+        except OSError as error:
+            self.error = from_os_error(error)
+        with suppress(OSError):
+            delivery.waiting = len(await in_thread(self.outbox.waiting))
+        if self.error:
+            missed = "No refinement was started: " if delivery.sent and not delivery.waiting else ""
+            delivery.warnings.append(f"{missed}{self.error}")
+        return delivery
+
+    async def _send_all(self, *, patient: bool) -> None:
+        held_up: set[str] = set()  # sessions with a turn on which the server failed
+        passed: set[str] = set()
+        while paths := [p for p in await in_thread(self.outbox.waiting) if p.stem not in passed]:
+            for path in paths:
+                try:
+                    await self._send(path, held_up)
+                except RateLimited as limit:
+                    if not (patient and limit.own):
+                        raise
+                    await asyncio.sleep(limit.seconds)
+                    break
+                passed.add(path.stem)
+
+    async def _send(self, path: Path, held_up: set[str]) -> None:
+        try:
+            turn = await in_thread(outbox.read, path)
+        except msgspec.DecodeError:
+            await self._set_aside(path, "its file is damaged")
+            return
+        if turn.session_key in held_up:
+            return
+        try:
+            if path.suffix == outbox.NEW or not await self._has_arrived(turn):
+                path = await in_thread(outbox.mark, path, outbox.TRIED)
+                await self._append(turn)
+        except (Invalid, NotFound) as refusal:
+            await self._set_aside(path, refusal.cause)
+        except ServerFault as fault:
+            self.error = fault
+            held_up.add(turn.session_key)
+        else:
+            await in_thread(path.unlink)
+            self.delivery.sent += 1
+
+    async def _append(self, turn: Turn) -> None:
+        """SGME drops an append that repeats the session's first `started_at`, so try another."""
+        for started_at in (turn.at, turn.at.replace("Z", "+00:00")):
+            reply = await self.client.append(
+                turn.session_key, started_at, turn.content, turn.agent_id
+            )
+            if not reply.idempotent or await self._has_arrived(turn):
+                return
+        raise Invalid("SGME takes it for a repeat")
+
+    async def _has_arrived(self, turn: Turn) -> bool:
+        copy = await sessions.with_key(self.client, turn.session_key)
+        if copy is None:
+            return False
+        stored = (await self.client.session(copy.file_id)).messages()
+        held = {(m.role, transcript.gist(m.text)) for m in stored if m.at == turn.at}
+        return all(
+            (m.role, transcript.gist(m.text)) in held for m in transcript.parse(turn.content)
+        )
+
+    async def _set_aside(self, path: Path, why: str) -> None:
+        await in_thread(outbox.mark, path, outbox.SET_ASIDE)
+        self.delivery.set_aside += 1
+        self.delivery.warnings.append(
+            f"A turn was set aside: {why}. `memtui sgme flush --set-aside` tries it again."
+        )

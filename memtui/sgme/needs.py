@@ -1,0 +1,42 @@
+"""What SGME's tools need in order to run, and the arguments that they share."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+
+from memtui.core.context import Context
+from memtui.core.tool import Input
+from memtui.sgme.client import Client
+
+
+def server(context: Context) -> None:
+    context.settings.sgme.require()
+
+
+def admin(context: Context) -> None:
+    context.shared(Client).require_admin()
+
+
+def skills(context: Context) -> None:
+    context.shared(Client).require_feature("skills")
+
+
+def answer(context: Context) -> None:
+    context.shared(Client).require_feature("answer")
+
+
+def at_most(most: int) -> AfterValidator:
+    """Cut a larger limit down, as the sgme cell does."""
+    return AfterValidator(lambda limit: limit and min(limit, most))
+
+
+def id_of(kind: str) -> BeforeValidator:
+    """Take a reference such as `memory:<id>` for the id that it holds."""
+    return BeforeValidator(
+        lambda given: given.strip().removeprefix(f"{kind}:") if isinstance(given, str) else given
+    )
+
+
+Query = Annotated[str, Input.WORDS, StringConstraints(strip_whitespace=True, min_length=1)]
+PageNumber = Annotated[int, Field(ge=1, description="Which page, counted from 1")]
+PageSize = Annotated[int, Field(ge=1, description="How many on a page, up to 200"), at_most(200)]
