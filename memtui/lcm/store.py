@@ -104,6 +104,12 @@ class Store:
         self._problems = found.problems
         return found
 
+    def only(self, label: str) -> Listing:
+        """A listing of this one session."""
+        found = Listing({}, {})
+        self._look_at([label + SUFFIX], found, None)
+        return found
+
     def _look_at(self, names: Iterable[str], found: Listing, folder: int | None) -> None:
         user = os.geteuid()
         for name in names:
@@ -119,6 +125,8 @@ class Store:
             mine = status.st_uid == user and status.st_mode & stat.S_IRUSR
             if not stat.S_ISREG(status.st_mode):
                 found.problems[name] = Problem(name, "is not a regular file")
+            elif not name.isascii() and name != (legible := name.encode(errors="replace").decode()):
+                found.problems[name] = Problem(legible, "is not read until its name is UTF-8")
             elif not name.endswith(SUFFIX):
                 found.problems[name] = Problem(name, f"is not read until it ends in {SUFFIX}")
             elif not mine and not os.access(path, os.R_OK):

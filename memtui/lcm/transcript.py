@@ -52,6 +52,7 @@ class Transcript:
             raise MemtuiError(f"{path} is not a regular file", "Move it out of the way")
         self.session = Session.of(label, path, status)
         self.label, self.size, self.on_skip = label, status.st_size, on_skip
+        self.met_long_line = False
 
     def __enter__(self) -> Self:
         return self
@@ -83,6 +84,11 @@ class Transcript:
             offset, step = offset + len(data), min(step * 4, CHUNK)
         return self.size
 
+    def count_lines(self, start: int, end: int) -> int:
+        """How many lines end between two offsets."""
+        reads = (self.read(at, min(at + CHUNK, end)) for at in range(start, end, CHUNK))
+        return sum(data.count(b"\n") for data in reads)
+
     def chunks(self, start: int, end: int, step: int = CHUNK) -> Iterator[tuple[int, bytes, int]]:
         """The lines between two line starts, as an offset, data, and how much of it to use."""
         end = min(end, self.size)
@@ -97,6 +103,7 @@ class Transcript:
 
     def _long_line(self, start: int, end: int) -> bytes:
         if end - start > limits.LINE:
+            self.met_long_line = True
             self.on_skip(start, TOO_LONG)
             return b""
         return self.read(start, end)
@@ -108,7 +115,7 @@ class Transcript:
             self.on_skip(offset, NOT_JSON)
         return block
 
-    def _blocks(self, offset: int, data: bytes, length: int) -> Iterator[Block]:
+    def blocks(self, offset: int, data: bytes, length: int) -> Iterator[Block]:
         start = 0
         while start < length:
             end = data.find(b"\n", start, length) + 1 or length
@@ -120,7 +127,7 @@ class Transcript:
         """The blocks whose lines start from `start` up to `end`."""
         end = self.size if end is None else self.next_start(end)
         for chunk in self.chunks(self.next_start(start), end, _FIRST_READ):
-            yield from self._blocks(*chunk)
+            yield from self.blocks(*chunk)
 
     def backward(self, offset: int | None = None) -> Iterator[Block]:
         """The blocks whose lines start before `offset`, last first."""
@@ -128,7 +135,7 @@ class Transcript:
         while end > 0:
             start = self.line_start(end - step)
             for chunk in reversed(list(self.chunks(start, end))):
-                yield from reversed(list(self._blocks(*chunk)))
+                yield from reversed(list(self.blocks(*chunk)))
             end, step = start, min(max(step * 2, _FIRST_READ), CHUNK)
 
     def after(self, offset: int, count: int) -> list[Block]:

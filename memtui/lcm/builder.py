@@ -1,0 +1,189 @@
+"""Building the search cache. It runs in a process of its own, the only one that loads numpy."""
+
+import os
+import pickle
+import secrets
+import sys
+import threading
+from contextlib import suppress
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from memtui.core import limits, settings, text, writes
+from memtui.core.errors import MemtuiError, from_os_error
+from memtui.lcm import cache, segment
+from memtui.lcm.cache import Cache, Gap
+from memtui.lcm.segment import GROUPS, Header, Piece, Run, Table, bound
+from memtui.lcm.store import UNREADABLE, Store
+from memtui.lcm.transcript import Transcript
+
+PIECE_BYTES = 32_000
+# These bound the memory that one segment takes to build.
+MOST_PIECES, MOST_GRAMS = 4096, 30_000_000
+# A piece that is longer, which is one huge line, counts as holding every gram.
+LONGEST_PIECE = 1_000_000
+# A segment's size, and that of its coarse table, as shares of the bytes that it covers.
+SHARE, COARSE_SHARE = 0.138, 0.02
+HASHES = 2
+
+_BLANKS_TO_NUL = bytes.maketrans(text.BLANKS.encode(), b"\0" * len(text.BLANKS))
+GramArray = NDArray[np.uint32]
+
+
+def grams_in(lowered: bytes) -> GramArray:
+    """Every gram that `segment.grams_of` can make of a word in this text."""
+    data = lowered.translate(_BLANKS_TO_NUL) + b"\0\0\0"
+    grams = np.sort(np.ndarray(len(lowered), ">u4", data, strides=(1,)).astype(np.uint32))
+    found = []
+    for size in (4, 3, 2, 1):
+        grams = grams & np.uint32(0xFFFF_FFFF << 8 * (4 - size) & 0xFFFF_FFFF)
+        grams = np.concatenate([grams[:1], grams[1:][grams[1:] != grams[:-1]]])
+        bytes_set = [grams & np.uint32(0xFF00_0000 >> 8 * place) != 0 for place in range(size)]
+        found.append(grams[np.logical_and.reduce(bytes_set)])
+    return np.concatenate(found)
+
+
+class Draft:
+    """The segment that is being put together."""
+
+    def __init__(self) -> None:
+        self.runs: list[Run] = []
+        self.pieces: list[tuple[Piece, GramArray | None]] = []
+        self.covered = self.grams = 0
+
+    @property
+    def full(self) -> bool:
+        return (
+            self.covered >= cache.SEGMENT_BYTES
+            or len(self.pieces) >= MOST_PIECES
+            or self.grams >= MOST_GRAMS
+        )
+
+    def take(self, transcript: Transcript, start: int, end: int) -> Run | None:
+        """Take in whole lines until the draft is full, or a line is unfinished or too long."""
+        hasher, skipped = cache.new_digest(transcript, start), set[int]()
+        transcript.on_skip = lambda offset, _: skipped.add(offset)
+        at, blocks = start, 0
+        while at < end and not self.full:
+            stop = _piece_end(transcript, at, end)
+            data = transcript.read(at, stop) if stop - at <= limits.LINE else b""
+            if not data.endswith(b"\n"):
+                break
+            found = list(transcript.blocks(at, data, len(data)))
+            bounds = [bound(block.at) for block in found] or [bound("")]
+            grams = None
+            if len(data) <= LONGEST_PIECE:
+                grams = grams_in(" ".join([text.lower(block.text) for block in found]).encode())
+                self.grams += len(grams)
+            piece = Piece(len(self.runs), at, at + len(data), min(bounds), max(bounds))
+            self.pieces.append((piece, grams))
+            hasher.update(data)
+            self.covered += len(data)
+            at, blocks = piece.end, blocks + len(found)
+        if at == start:
+            return None
+        self.runs.append(Run(transcript.label, start, at, hasher.digest(), blocks, len(skipped)))
+        return self.runs[-1]
+
+    def finished(self) -> tuple[Header, bytes]:
+        self.pieces.sort(key=lambda entry: entry[0].newest)
+        packed = segment.pack([piece for piece, _ in self.pieces])
+        group, width = -(-len(self.pieces) // GROUPS), -(-len(self.pieces) // 8)
+        coarse = _table(self.covered * COARSE_SHARE, 1)
+        notes = len(packed) + 2 * len(msgspec.msgpack.encode(self.runs))  # the checks hold as much
+        fine = _table(self.covered * SHARE - coarse.size - notes, width)
+        coarse_bits = np.zeros(coarse.rows, np.uint8)
+        fine_bits = np.zeros((width, fine.rows), np.uint8)
+        for column, (_, grams) in enumerate(self.pieces):
+            _mark(coarse, coarse_bits, column // group, grams)
+            _mark(fine, fine_bits[column // 8], column % 8, grams)
+        pages = [*coarse.paged(coarse_bits.tobytes()), *fine.paged(fine_bits.T.tobytes())]
+        return Header(self.runs, packed, group, coarse, fine), b"".join(pages)
+
+
+def _piece_end(transcript: Transcript, start: int, end: int) -> int:
+    """Pieces are about equal, as they get equal shares of a table. A huge line stands alone."""
+    length = (end - start) // max(1, round((end - start) / PIECE_BYTES))
+    stop = min(transcript.next_start(start + length), end)
+    if stop - start > LONGEST_PIECE:
+        return max(transcript.line_start(stop - 1), transcript.next_start(start + 1))
+    return stop
+
+
+def _table(size: float, width: int) -> Table:
+    multipliers = tuple(secrets.randbits(64) | 1 for _ in range(HASHES))
+    return Table(max(1, int(size / width)), width, multipliers)
+
+
+def _mark(table: Table, bits: NDArray[np.uint8], bit: int, grams: GramArray | None) -> None:
+    if grams is None:
+        bits |= 1 << bit
+        return
+    wide = grams.astype(np.uint64)
+    for multiplier in table.multipliers:
+        bits[table.row(wide, multiplier).view(np.int64)] |= 1 << bit
+
+
+def build(store: Store, target: Cache) -> None:
+    """Bring the cache up to date with the store as it is now."""
+    with writes.locked(target.folder):
+        plan = target.plan(store.listing())
+        wasted = plan.wasted()
+        target.sweep([part for part in plan.segments if part not in wasted])
+        gaps = target.plan(plan.listing).backlog()
+        # Short pieces go together, since a segment's columns are all equally tall.
+        gaps.sort(key=lambda gap: min(gap.end - gap.start, PIECE_BYTES))
+        draft = Draft()
+        while gaps:
+            gaps += _take_from(gaps.pop(), store, target, draft)
+            if draft.pieces and (draft.full or not gaps):
+                target.save_checks(
+                    plan.listing
+                )  # first, so that whoever sees the segment finds them
+                name = secrets.token_hex(8) + segment.SUFFIX
+                segment.write_framed(target.folder / name, *draft.finished())
+                draft = Draft()
+        if plan.listing.size >= cache.SMALL_STORE:
+            target.save_checks(plan.listing)
+
+
+def _take_from(gap: Gap, store: Store, target: Cache, draft: Draft) -> list[Gap]:
+    """Take in what fits of the gap, and return the rest, if there is any."""
+    try:
+        transcript = store.open(gap.session.label)
+    except UNREADABLE:
+        return []
+    with transcript:
+        steady = cache.settled(transcript.session)
+        start = transcript.next_start(gap.start)
+        run = draft.take(transcript, start, transcript.line_start(min(gap.end, transcript.size)))
+        if run and steady:
+            target.vouch(run, transcript.session)
+        rest = run.end if run else transcript.next_start(start + 1)
+        return [gap._replace(start=rest)] if rest < min(gap.end, transcript.size) else []
+
+
+def _end_with_parent() -> None:
+    os.read(0, 1)
+    os._exit(1)
+
+
+def main() -> None:
+    """Read pickled `Options` from stdin, and stop as soon as stdin is closed."""
+    os.nice(19)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    options = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        loaded = settings.load(options)
+        build(Store(loaded), Cache(loaded))
+    except (MemtuiError, OSError) as error:
+        sys.exit(str(from_os_error(error) if isinstance(error, OSError) else error))
+
+
+if __name__ == "__main__":
+    main()

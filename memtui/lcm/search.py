@@ -1,0 +1,191 @@
+"""The one search through transcripts. docs/search.md says how it works."""
+
+import re
+import threading
+import time
+from bisect import insort
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from operator import attrgetter
+from typing import NamedTuple
+
+from memtui.core import text, times
+from memtui.core.context import Context
+from memtui.core.files import in_thread
+from memtui.lcm.blocks import STAMP, Block, Key
+from memtui.lcm.cache import Cache
+from memtui.lcm.segment import bound
+from memtui.lcm.sieve import Sieve
+from memtui.lcm.store import SUFFIX, UNREADABLE, Listing, Problem, Store
+from memtui.lcm.transcript import CHUNK, TOO_LONG, Session, Transcript
+
+PROGRESS_EVERY = 0.04
+
+_time_at = re.compile(rb'\{"seq":\d+,"at":"(%b)"' % STAMP.encode()).match
+_key = attrgetter("key")
+
+
+@dataclass(frozen=True)
+class Query:
+    """Blocks that hold all the `words` (from `text.words`) and pass every filter."""
+
+    words: Sequence[str]
+    roles: Collection[str] = ()
+    session: str | None = None
+    since: datetime | None = None  # included
+    until: datetime | None = None  # left out
+    limit: int = 50
+    cursor: Key | None = None  # from the page before
+
+
+class Page(NamedTuple):
+    """Hits, newest first. `cursor` leads to the next page, and is None on the last."""
+
+    blocks: list[Block]
+    cursor: Key | None
+    unsearched: list[Problem]
+
+
+class Progress(NamedTuple):
+    """A long search so far. Newer blocks may yet come before these."""
+
+    fraction: float
+    blocks: list[Block]
+
+
+class Cancelled(Exception):
+    """The search was called off."""
+
+
+OnProgress = Callable[[Progress], object]
+
+
+async def search(
+    context: Context,
+    query: Query,
+    listing: Listing | None = None,
+    progress: OnProgress | None = None,
+) -> Page:
+    """`find` in a thread, which stops when this task is cancelled."""
+    cancel = threading.Event()
+    try:
+        return await in_thread(find, context, query, listing, progress, cancel)
+    finally:
+        cancel.set()
+
+
+def find(
+    context: Context,
+    query: Query,
+    listing: Listing | None = None,
+    progress: OnProgress | None = None,
+    cancel: threading.Event | None = None,
+) -> Page:
+    """Search, blocking. Raises `Cancelled` soon after `cancel` is set.
+
+    A `Feed`'s `listing` saves listing the folder, which takes longer than most searches.
+    `progress` is called in this thread, and only during a long search.
+    """
+    store = context.shared(Store)
+    if query.session is not None:
+        listing = store.only(store.label(query.session))
+    listing = listing or store.listing()
+    job = _Job(store, query, listing, progress, cancel or threading.Event())
+    plan = context.shared(Cache).plan(listing, job.check)
+    job.total = sum(gap.end - gap.start for gap in plan.gaps)
+    for gap in plan.gaps:
+        job.scan(*gap)
+    for session, piece in plan.candidates(query.words, lambda: job.floor):
+        if piece.oldest <= job.ceiling:
+            job.scan(session, piece.start, piece.end)
+    return job.page()
+
+
+class _Job:
+    """One search: the best hits so far, and the times between which a better one must lie."""
+
+    def __init__(
+        self,
+        store: Store,
+        query: Query,
+        listing: Listing,
+        progress: OnProgress | None,
+        cancel: threading.Event,
+    ) -> None:
+        self.store, self.query, self.progress, self.cancel = store, query, progress, cancel
+        self.sieve = Sieve(query.words)
+        self.unsearched = set(listing.problems.values())
+        self.hits: list[Block] = []  # oldest first, and one more than a page
+        self.done = self.total = 0
+        self.report_at = time.monotonic() + PROGRESS_EVERY
+        self.since = times.stamp(query.since, "milliseconds") if query.since else ""
+        ends: list[Key] = [query.cursor] if query.cursor else []
+        if query.until:
+            ends.append((times.stamp(query.until, "milliseconds"), -(2**63), "", 0))
+        self.end = min(ends, default=None)
+        self.floor, self.ceiling = bound(self.since), bound(self.end[0]) if self.end else b"\xff"
+
+    def check(self) -> None:
+        if self.cancel.is_set():
+            raise Cancelled
+        if self.progress and time.monotonic() > self.report_at:
+            self.progress(Progress(min(1, self.done / (self.total or 1)), self.page().blocks))
+            self.report_at = time.monotonic() + PROGRESS_EVERY
+
+    def page(self) -> Page:
+        blocks = self.hits[::-1][: self.query.limit]
+        more = len(self.hits) > len(blocks) > 0
+        return Page(blocks, blocks[-1].key if more else None, sorted(self.unsearched))
+
+    def scan(self, session: Session, start: int, end: int) -> None:
+        try:
+            with self.store.open(session.label) as transcript:
+                if transcript.session != session:  # it changed after the listing
+                    start, end = transcript.next_start(start), transcript.next_start(end)
+                self._scan(transcript, start, end)
+        except FileNotFoundError:
+            pass
+        except UNREADABLE as error:
+            self.unsearched.add(Problem.of(session.path, error))
+
+    def _scan(self, transcript: Transcript, start: int, end: int) -> None:
+        for offset, data, length in transcript.chunks(start, end):
+            self.check()
+            for first, last in self.sieve.lines(data, length):
+                # Nodecode's own lines show their time without being parsed.
+                if (at := _time_at(data, first)) and not self.floor <= at[1] <= self.ceiling:
+                    continue
+                if block := transcript.block(data[first:last], offset + first):
+                    self._consider(block)
+            self.done += length
+        if transcript.met_long_line:
+            self.unsearched.add(Problem(transcript.label + SUFFIX, f"has a line that {TOO_LONG}"))
+
+    def _consider(self, block: Block) -> None:
+        query, hits, key = self.query, self.hits, block.key
+        if (
+            (query.roles and block.role not in query.roles)
+            or block.at < self.since
+            or (self.end and key >= self.end)
+            or (len(hits) > query.limit and key < hits[0].key)
+            or not self._holds(block.text)
+        ):
+            return
+        insort(hits, block, key=_key)
+        if len(hits) > query.limit:
+            del hits[: -query.limit - 1]
+            self.floor = bound(hits[0].at)
+
+    def _holds(self, stored: str) -> bool:
+        """`text.holds`, in slices for a huge text, so that other threads get their turns."""
+        missing = self.query.words
+        if len(stored) <= CHUNK:
+            return text.holds(stored, missing)
+        overlap = max(map(len, missing), default=0)
+        for start in range(0, len(stored), CHUNK):
+            self.check()
+            lowered = text.lower(stored[start : start + CHUNK + overlap])
+            if not (missing := [word for word in missing if word not in lowered]):
+                return True
+        return False
