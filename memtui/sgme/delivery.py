@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from pydantic import Field
 
 from memtui.core import text
 from memtui.core.errors import MemtuiError, from_os_error
@@ -24,11 +25,14 @@ class Delivery(Result):
     waiting: int = 0
     set_aside: int = 0
     refining: bool = False
-    warnings: list[str] = []
+    warnings: list[str] = Field([])
 
     def lines(self) -> Iterable[Line]:
         refining = ", which is refining" if self.refining else ""
-        yield f"Sent {text.count(self.sent, 'turn')} to SGME{refining}."
+        if self.sent or self.set_aside:
+            yield f"Sent {text.count(self.sent, 'turn')} to SGME{refining}."
+        else:
+            yield "There was no turn to send."
 
     def cautions(self) -> Iterable[str]:
         yield from self.warnings

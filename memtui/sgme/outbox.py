@@ -6,20 +6,22 @@ or a crash the sender knows to look in SGME's copy of the session first.
 
 import os
 import time
-from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 import msgspec
 
-from memtui.core import text, writes
+from memtui.core import text, times, writes
 from memtui.core.files import tilde
 from memtui.core.findings import Call, Finding
 from memtui.core.home import make_private
 from memtui.core.settings import Settings
+from memtui.sgme import transcript
 
 NEW, TRIED, SET_ASIDE = ".new", ".tried", ".aside"
+WAITING = NEW, TRIED
 
 
 class Turn(msgspec.Struct, frozen=True):
@@ -46,26 +48,41 @@ class Outbox:
     """The turns for the configured server. Every method blocks."""
 
     def __init__(self, settings: Settings) -> None:
-        self.folder = _root(settings) / quote(settings.sgme.require().base_url, safe="")
+        server = settings.sgme.require()
+        self.folder = _root(settings) / quote(server.base_url, safe="")
+        self._agent_id = server.agent_id
+        self._latest: int | None = None
 
-    def add(self, turn: Turn) -> None:
-        # A clock that was set back must not put this turn before those that wait.
-        latest = [int(path.name[:20]) for path in self.waiting()[-1:] if path.name[:20].isdecimal()]
-        name = f"{max([time.time_ns(), *(n + 1 for n in latest)]):020}-{os.urandom(4).hex()}{NEW}"
-        writes.replace(make_private(self.folder) / name, text.json_line(msgspec.to_builtins(turn)))
+    def add(self, session: str, moment: datetime, ask: str, answer: str) -> None:
+        at = times.stamp(moment, "microseconds")
+        content = transcript.render(at, ask, answer)
+        turn = Turn(transcript.session_key(session), self._agent_id, at, content)
+        path = make_private(self.folder) / f"{self._next_place():020}-{os.urandom(4).hex()}{NEW}"
+        writes.replace(path, text.json_line(msgspec.to_builtins(turn)))
+
+    def _next_place(self) -> int:
+        """The time, unless a clock that was set back would put it before a turn that waits."""
+        if self._latest is None:
+            places = (path.name[:20] for path in self.waiting())
+            self._latest = max((int(place) for place in places if place.isdecimal()), default=0)
+        self._latest = max(time.time_ns(), self._latest + 1)
+        return self._latest
 
     def waiting(self) -> list[Path]:
         """Oldest first."""
-        return _files(self.folder, NEW, TRIED)
+        return _files(self.folder, *WAITING)
 
-    def set_aside(self) -> list[Path]:
-        return _files(self.folder, SET_ASIDE)
-
-    def turns(self) -> Iterator[Turn]:
-        """Those that wait."""
-        for path in self.waiting():
+    def turns(self, session_key: str, *states: str) -> list[Turn]:
+        found = []
+        for path in _files(self.folder, *states):
             with suppress(FileNotFoundError, msgspec.DecodeError):
-                yield read(path)
+                found.append(read(path))
+        return [turn for turn in found if turn.session_key == session_key]
+
+    def bring_back(self) -> None:
+        """Let the turns that were set aside wait again."""
+        for path in _files(self.folder, SET_ASIDE):
+            mark(path, TRIED)
 
 
 def read(path: Path) -> Turn:
@@ -84,7 +101,7 @@ def findings(settings: Settings) -> list[Finding]:
             url = unquote(folder.name)
             ours = server is not None and server.base_url == url
             flush = "memtui sgme flush" if ours else f"memtui --sgme-url {url} sgme flush"
-            if waiting := len(_files(folder, NEW, TRIED)):
+            if waiting := len(_files(folder, *WAITING)):
                 message = f"{text.count(waiting, 'turn')} not yet sent to {'SGME' if ours else url}"
                 step = Call("send now", "sgme flush") if ours else None
                 found.append(Finding("sgme", "warning", message, f"Run `{flush}`", step=step))

@@ -67,7 +67,7 @@ class StandIn(Store):
         later = self.version != RECORDED
         routes = [route for route in _ROUTES if later or not route.later]
         if request.path == "/openapi.json":
-            paths = {route.path: {route.method.lower(): {}} for route in routes}
+            paths: Json = {route.path: {route.method.lower(): {}} for route in routes}
             return Response(200, {"info": {"version": self.version}, "paths": paths})
         wrong_method = self.console and request.method != "GET"
         for route in routes:

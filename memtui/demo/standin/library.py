@@ -46,7 +46,7 @@ def sessions(call: Call) -> Json:
     values = call.values
     if values.get("status") not in (None, "new", "refined", "archived"):
         raise Failure(400)
-    found = [
+    found: list[Json] = [
         session.fields("agent_id", "status", "started_at", "refined_at")
         | {"size": len(session.content.encode()), "ended_at": None}
         for session in reversed(call.store.sessions.values())

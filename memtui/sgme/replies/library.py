@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from pydantic import Field
+
 from memtui.core import text
 from memtui.core.view import Line, Span, When
 from memtui.sgme import transcript
@@ -30,13 +32,13 @@ class Memory(Reply):
     memory_id: str
     content: str
     status: str
-    dimensions: list[str] = []
+    dimensions: list[str] = Field([])
     memory_type: str | None = None
     priority: float | None = None
     updated_at: str | None = None
     reject_reason: str | None = None
     source_ref: str | None = None  # in a list
-    sources: list[Source] = []  # when fetched alone
+    sources: list[Source] = Field([])  # when fetched alone
 
     @property
     def file_ids(self) -> list[str]:
@@ -137,7 +139,9 @@ class RawSession(Reply):
         messages = self.messages()
         yield [Span(self.session_key, "strong"), aside(text.count(len(messages), "message"))]
         for message in messages:
-            yield from ("", [Span(message.role, "strong"), "  ", When(message.at)], message.text)
+            yield ""
+            yield [Span(message.role, "strong"), "  ", When(message.at)]
+            yield message.text
 
 
 class Appended(Reply):

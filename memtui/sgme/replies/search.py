@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from pydantic import Field
+
 from memtui.core import text
 from memtui.core.view import Line, Span, When
 from memtui.sgme.replies.base import Reply, aside, indented, listing
@@ -28,9 +30,9 @@ class Hit(Reply):
     status: str | None = None
     updated_at: str | None = None
     started_at: str | None = None
-    dimensions: list[str] = []
+    dimensions: list[str] = Field([])
     sources: list[str] | None = None
-    trace: list[Trace] = []
+    trace: list[Trace] = Field([])
 
     @property
     def ref(self) -> str:
@@ -76,7 +78,7 @@ class Hits(Reply):
     """`unsearched` maps each scope that the server could not search to the reason."""
 
     results: list[Hit]
-    unsearched: dict[str, str] = {}
+    unsearched: dict[str, str] = Field({})
 
     def lines(self) -> Iterable[Line]:
         apart = f" outside {', '.join(self.unsearched)}" if self.unsearched else ""
@@ -86,7 +88,7 @@ class Hits(Reply):
         for scope, reason in self.unsearched.items():
             yield f"Not searched: {scope}. {reason}"
         if unknown := sum(bool(hit.memory_id) and not hit.status for hit in self.results):
-            yield f"SGME did not say if {text.count(unknown, 'memory', 'memories')} may be rejected."
+            yield f"{text.count(unknown, 'hit')} could not be checked, and may be rejected."
 
 
 class Evidence(Reply):
@@ -96,7 +98,7 @@ class Evidence(Reply):
 
 class Answer(Reply):
     answer: str
-    evidence: list[Evidence] = []
+    evidence: list[Evidence] = Field([])
 
     def lines(self) -> Iterable[Line]:
         yield self.answer
@@ -113,7 +115,7 @@ class Item(Reply):
 
 class Block(Reply):
     title: str
-    items: list[Item] = []
+    items: list[Item] = Field([])
 
 
 class Profile(Reply):

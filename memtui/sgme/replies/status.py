@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from pydantic import Field
+
 from memtui.core import text, times
 from memtui.core.view import Line, Span
 from memtui.sgme.replies.base import Reply, labelled
@@ -97,7 +99,7 @@ class Stats(Reply):
     memories: Counts
     raw_files: Counts
     refinement: Refinement
-    dimension_distribution: list[Dimension] = []
+    dimension_distribution: list[Dimension] = Field([])
 
     def lines(self) -> Iterable[Line]:
         memories, files = self.memories, self.raw_files
