@@ -81,6 +81,11 @@ def clean_id(written: str) -> str | None:
     return cleaned if allowed and 1 <= len(cleaned) <= 80 else None
 
 
+def can_be_handed(id: str) -> bool:
+    """Whether Nodecode would find the brief with this file name from a marker."""
+    return clean_id(id) == id and id not in RESERVED_IDS
+
+
 def list_items(value: object) -> list[str]:
     """A list as the cell keeps it: text and numbers, trimmed, without blanks."""
     if not isinstance(value, list):

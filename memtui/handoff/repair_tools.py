@@ -11,7 +11,7 @@ from memtui.core.errors import MemtuiError
 from memtui.core.files import in_thread
 from memtui.core.journal import COPY_IS_KEPT
 from memtui.core.tool import Args, Done, Effect, Input, tool
-from memtui.handoff.brief import PARTS, RESERVED_IDS, clean_id, to_brief
+from memtui.handoff.brief import PARTS, can_be_handed, to_brief
 from memtui.handoff.changes import BriefFile, Step, commit, difference, set_marker, writable
 from memtui.handoff.fields import DESCRIPTIONS, Items, Paragraph, Topic
 from memtui.handoff.shelf import Marker, Shelf, read_marker
@@ -111,7 +111,7 @@ async def hand(context: Context, args: IdArgs) -> Done:
     """Hand a brief to the next session, in place of the one that is pending."""
     file = await _open(context, args.id)
     id = file.id
-    if clean_id(id) != id or id in RESERVED_IDS:
+    if not can_be_handed(id):
         raise MemtuiError(
             f"Nodecode cannot load a brief whose file is named {file.path.name}",
             "Rename it with lower-case letters, digits, - and _",

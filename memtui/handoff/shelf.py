@@ -76,7 +76,7 @@ class Listing:
     def findings(self) -> list[Finding]:
         if self.fault:
             return [Finding("briefs", "error", self.fault.cause, self.fault.fix)]
-        found = list(self._marker_findings())
+        found = list(self.marker_findings())
         if self.skipped:
             first, more = self.skipped[0], _and_more(len(self.skipped))
             found.append(Finding("briefs", "warning", f"skipped: {first.reason}{more}", first.fix))
@@ -88,7 +88,7 @@ class Listing:
             found.append(Finding("briefs", "warning", message, fix, f"brief:{brief.id}"))
         return found
 
-    def _marker_findings(self) -> Iterator[Finding]:
+    def marker_findings(self) -> Iterator[Finding]:
         if self.marker is None:
             return
         ref, pending = f"brief:{self.marker.id}", self.pending

@@ -64,6 +64,11 @@ class Index:
         return sum(entry.cost for entry in self.entries if entry.resident)
 
     @property
+    def summary(self) -> str:
+        entries = text.count(len(self.entries), "entry", "entries")
+        return f"{entries}, {self.used:,} of {self.budget:,} characters"
+
+    @property
     def problems(self) -> list[Problem]:
         return [*(problem for entry in self.entries for problem in entry.problems), *self.loose]
 

@@ -37,15 +37,9 @@ class EntryRow(_Row):
     resident: bool
 
 
-def _gauge(entries: int, used: int, budget: int) -> str:
-    return f"{text.count(entries, 'entry', 'entries')}, {used:,} of {budget:,} characters"
-
-
 class Lint(Result):
     problems: list[ProblemRow]
-    entries: int
-    used: int
-    budget: int
+    summary: str
 
     def lines(self) -> Iterable[Line]:
         for problem in self.problems:
@@ -58,7 +52,7 @@ class Lint(Result):
         warnings = len(self.problems) - errors
         found = f"{text.count(errors, 'error')}, {text.count(warnings, 'warning')}"
         found = found if self.problems else "no problems"
-        yield [Span(f"{_gauge(self.entries, self.used, self.budget)}: {found}.", "strong")]
+        yield [Span(f"{self.summary}: {found}.", "strong")]
 
     def found_error(self) -> bool:
         return any(problem.severity == "error" for problem in self.problems)
@@ -69,6 +63,7 @@ class Shown(Result):
     block: str | None
     used: int
     budget: int
+    summary: str
 
     def lines(self) -> Iterable[Line]:
         if not self.entries:
@@ -79,8 +74,7 @@ class Shown(Result):
             mark = Span("" if entry.resident else "  (not sent)", "warn")
             yield [Span(f"{entry.line:>{width}}  ", "dim"), entry.text, mark]
         sent = sum(entry.resident for entry in self.entries)
-        gauge = _gauge(len(self.entries), self.used, self.budget)
-        yield [Span(f"{gauge}; the model gets {sent:,}.", "strong")]
+        yield [Span(f"{self.summary}; the model gets {sent:,}.", "strong")]
 
 
 class Placed(Result):

@@ -44,7 +44,7 @@ async def lint(context: Context, args: Args) -> Lint:
     """
     index = await in_thread(read_index, readable(context))
     problems = [ProblemRow.model_validate(problem) for problem in index.problems]
-    return Lint(problems=problems, entries=len(index.entries), used=index.used, budget=index.budget)
+    return Lint(problems=problems, summary=index.summary)
 
 
 @tool("memory_index", "index show", example="--json", needs=readable, agent=True)
@@ -57,7 +57,13 @@ async def show(context: Context, args: Args) -> Shown:
     if index.fault:
         raise index.fault
     entries = [EntryRow.model_validate(entry) for entry in index.entries]
-    return Shown(entries=entries, block=index.block, used=index.used, budget=index.budget)
+    return Shown(
+        entries=entries,
+        block=index.block,
+        used=index.used,
+        budget=index.budget,
+        summary=index.summary,
+    )
 
 
 class AddArgs(Args):
