@@ -1,0 +1,1 @@
+"""Views that open over a tab."""
