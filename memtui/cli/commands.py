@@ -113,6 +113,9 @@ def _report(result: Result, place: Place, *, as_json: bool) -> None:
             lines += ["", [Span(f"Next, {step.label}:", "dim")], ["  ", Span(typed, "strong")]]
         output.show(lines, sys.stdout)
     output.warn(result.cautions())
+    if place.demo and sys.stderr.isatty():
+        note = "This was the demo: sample data, made anew for each command."
+        output.show([[Span(note, "dim")]], sys.stderr)
 
 
 def _asker() -> Callable[[Preview], Awaitable[bool]] | None:

@@ -20,7 +20,7 @@ Every tool runs from the palette (`:`) and as a command. Those marked MCP are al
 
 - Required arguments are positional. The others are options, repeated for a list. In the palette
   and over MCP they are spelled in snake case: `--next-step` is `next_step`.
-- Text may start with `-`. Put `--` before text that looks like an option: `memtui search -- --force`.
+- Text may start with `-`. Put `--` before a word that looks like an option: `search -- --force`.
 - Every command takes `--json`, in which times are the stored UTC. Warnings and errors go to stderr.
 - A command that asks first on a terminal acts without asking off one, or with `--yes`.
 - "This session" is `--session`, else the one written to last.

@@ -1,6 +1,6 @@
 """`memtui` itself: the options that say where things are, and the dashboard."""
 
-import io
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,8 @@ Examples:
   memtui why canary first   where a fact stops on its way to the agent
 
 Exit status: 0 done, 1 a check found an error, 2 refused or failed."""
-_FOLDER = click.Path(file_okay=False, readable=False, path_type=Path)
+_FOLDER = click.Path(file_okay=False, readable=False)
+_FILE = click.Path(dir_okay=False, readable=False)
 
 
 class Commands(click.Group):
@@ -68,18 +69,18 @@ class Commands(click.Group):
 @click.option("--demo", is_flag=True, help="Use a sample home and a stand-in SGME.")
 @click.option("--sgme-url", metavar="URL", help="The SGME server, whatever the config says.")
 @click.option("--lcm-dir", type=_FOLDER, metavar="DIR", help="The transcripts, likewise.")
-@click.option(
-    "--index-file",
-    type=click.Path(dir_okay=False, readable=False, path_type=Path),
-    help="The keyword index, likewise.",
-)
+@click.option("--index-file", type=_FILE, help="The keyword index, likewise.")
 @click.option("--briefs-dir", type=_FOLDER, metavar="DIR", help="The briefs, likewise.")
 @click.version_option(package_name="memtui", message="memtui %(version)s")
 @click.pass_context
 def memtui(ctx: click.Context, /, demo: bool, **given: Any) -> int:
     """A dashboard for an AI agent's memory. With a command, it prints and exits."""
-    paths = {name: path.expanduser() for name, path in given.items() if isinstance(path, Path)}
-    where = ctx.obj = place.Place(Options(**given | paths), demo)
+    for name, value in given.items():
+        if value is not None and not value.strip():  # as from a variable that is not set
+            raise MemtuiError(f"--{name.replace('_', '-')} is blank", "Give it a value")
+        if value and name not in ("profile", "sgme_url"):
+            given[name] = Path(os.path.expanduser(value))
+    where = ctx.obj = place.Place(Options(**given), demo)
     if ctx.invoked_subcommand:
         return 0
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
@@ -95,8 +96,10 @@ def memtui(ctx: click.Context, /, demo: bool, **given: Any) -> int:
 
 def run(arguments: list[str]) -> int:
     """Run a command line, and give its exit status."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if (stream := getattr(sys, name)) is None:  # closed, as by `<&-`
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+        elif mode == "w":
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         return int(memtui.main(arguments, "memtui", standalone_mode=False))
