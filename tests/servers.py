@@ -3,13 +3,14 @@
 import socket
 import struct
 import threading
+from types import SimpleNamespace
 
 import pytest
 
 from memtui.core import limits
 from memtui.demo.standin import Response, Server, StandIn
 from memtui.demo.standin.routing import Failure
-from tests.support import configure
+from tests.support import configure, context
 
 AGENT_KEY = "test-agent-key-5f1c"
 ADMIN_KEY = "test-admin-key-9b7e"
@@ -173,3 +174,27 @@ def sgme(served, home):
     served.ids = seed(served)
     configure(home, "sgme", base_url=served.url, agent_key=AGENT_KEY, admin_key=ADMIN_KEY)
     return served
+
+
+@pytest.fixture
+async def connect(home):
+    """Makes contexts on the home, with members of its sgme section set, and closes them after."""
+    made = []
+
+    def make(*, ask=None, subscriber="memtui", **members):
+        if members:
+            configure(home, "sgme", **members)
+        made.append(context(ask=ask, subscriber=subscriber))
+        return made[-1]
+
+    yield make
+    for one in made:
+        await one.aclose()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The time by which requests are rationed, which stands still until `clock.now` is raised."""
+    frozen = SimpleNamespace(now=1000.0)
+    monkeypatch.setattr("memtui.sgme.allowance.clock", lambda: frozen.now)
+    return frozen

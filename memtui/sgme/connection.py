@@ -9,7 +9,7 @@ from memtui.core import text
 from memtui.core.sections import SgmeServer
 from memtui.core.settings import Settings
 from memtui.sgme import errors
-from memtui.sgme.errors import Lacking, NoAdmin, NotFound, Unreachable
+from memtui.sgme.errors import Foreign, Lacking, NoAdmin, NotFound, Unreachable
 from memtui.sgme.replies.library import Skills
 from memtui.sgme.replies.status import Api
 from memtui.sgme.wire import Key, R, Wire, key_fix, segment
@@ -55,13 +55,13 @@ class Connection:
     async def read_api(self) -> None:
         """Learn the server's version and endpoints, once. A server may keep them to itself."""
         if not self._api_read:
-            with suppress(Lacking, errors.Refused):
+            with suppress(Lacking, Foreign, errors.Refused, errors.ServerFault):
                 self.api = await self._get(Api, "/openapi.json", key=None)
             self._api_read = True
 
-    def forget(self) -> None:
-        """Drop what is known of the server, which may have been restarted or upgraded."""
-        self.api, self._api_read, self.admin_rejected = None, False, None
+    def forget_api(self) -> None:
+        """The server may come back upgraded."""
+        self.api, self._api_read = None, False
 
     async def _check(self, feature: Feature) -> None:
         await self.read_api()
@@ -128,6 +128,7 @@ class Connection:
         except NoAdmin as error:  # a server may ban whoever keeps sending a wrong key
             self.admin_rejected = error
             raise
-        except Unreachable:
-            self.api, self._api_read = None, False
+        except Unreachable as error:
+            if not isinstance(error, Foreign):
+                self.forget_api()
             raise

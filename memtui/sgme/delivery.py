@@ -1,6 +1,6 @@
 """Sending the outbox: each turn once, and the turns of a session in order."""
 
-import asyncio
+from asyncio import sleep, timeout
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -53,7 +53,7 @@ class Courier:
         """Send what waits and ask for a refinement, giving up after `seconds`. Never raises."""
         delivery, server = self.delivery, self.client.server
         try:
-            async with asyncio.timeout(seconds):
+            async with timeout(seconds):
                 async with alone_in(self.outbox.folder):
                     await self._send_all(patient=seconds is None)
                 if delivery.sent and server.refine_on_end and server.admin_key:
@@ -84,7 +84,7 @@ class Courier:
                 except RateLimited as limit:
                     if not (patient and limit.own):
                         raise
-                    await asyncio.sleep(limit.seconds)
+                    await sleep(limit.seconds)
                     break
                 passed.add(path.stem)
 

@@ -11,6 +11,10 @@ class Unreachable(SgmeError):
     """No answer, or one that is not SGME's. The request may still have taken effect."""
 
 
+class Foreign(Unreachable):
+    """Something answered, but not as SGME does."""
+
+
 class Refused(SgmeError):
     """The agent key or the bearer token is rejected."""
 
@@ -55,5 +59,5 @@ class RateLimited(SgmeError):
 def lacking(feature: str, version: str = "") -> Lacking:
     return Lacking(
         f"SGME{version and ' '}{version} is too old for {feature}, or has that switched off",
-        "Upgrade the server, or switch it on there",
+        "Upgrade the server or switch it on there, after checking sgme.base_url",
     )

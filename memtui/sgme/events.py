@@ -26,6 +26,12 @@ _START_OF_SECOND = "0"
 _WARNING = "anomaly_warn"
 
 
+def _before_last_second(events: list[Event]) -> Event | None:
+    """The last event, in the server's order, before the newest second."""
+    earlier = (event for event in events if event.ts < events[-1].ts)
+    return max(earlier, key=lambda event: (event.ts, event.event_id), default=None)
+
+
 class _Log(BaseModel, defer_build=True):
     """What one subscriber has pulled from one server, oldest first."""
 
@@ -34,20 +40,12 @@ class _Log(BaseModel, defer_build=True):
 
     @property
     def anchor(self) -> Event | None:
-        """The last event, in the server's order, before the newest second."""
-        earlier = (event for event in self.events if event.ts < self.events[-1].ts)
-        return max(earlier, key=lambda event: (event.ts, event.event_id), default=None)
+        return _before_last_second(self.events)
 
-    @property
-    def cursor(self) -> str | None:
-        anchor = self.anchor
-        return anchor.event_id if anchor else _START_OF_SECOND if self.events else None
-
-    def add(self, pulled: list[Event]) -> bool:
+    def add(self, pulled: list[Event]) -> None:
         known = {event.event_id for event in self.events}
         fresh = [event for event in pulled if event.event_id not in known]
         self.events = sorted(self.events + fresh, key=lambda event: event.ts)
-        return bool(fresh)
 
     def save(self, path: Path) -> None:
         since = anchor.ts if (anchor := self.anchor) else ""
@@ -64,11 +62,22 @@ def _load(path: Path) -> _Log:
     try:
         return _Log.model_validate_json(path.read_bytes())
     except FileNotFoundError:
-        log = _Log()
-        log.save(path)  # a disk that takes nothing must fail before the server's cursor moves
-        return log
+        return _Log()
     except ValidationError:
         raise MemtuiError(f"{tilde(path)} is damaged", "Delete it, and pull again") from None
+
+
+async def _catch_up(client: Client, subscriber: str, log: _Log) -> None:
+    cursor = (log.anchor or log.events[0]).event_id
+    if not log.anchor:  # there is no earlier second to pull from
+        log.add((await client.pull(subscriber, _START_OF_SECOND, _BATCH)).events)
+    for _ in range(2 * _KEPT // _BATCH):
+        batch = await client.pull(subscriber, cursor, _BATCH)
+        log.add(batch.events)
+        if len(batch.events) < _BATCH:
+            return
+        # Go back to before the batch's last second, unless that second fills the whole batch.
+        cursor = (_before_last_second(batch.events) or batch.events[-1]).event_id
 
 
 @asynccontextmanager
@@ -77,14 +86,11 @@ async def _up_to_date(client: Client, subscriber: str) -> AsyncIterator[_Log]:
     path = client.settings.options.own_folder("state") / "events" / name / "log.json"
     async with alone_in(path.parent):
         log = await in_thread(_load, path)
-        cursor = log.cursor
-        for _ in range(2 * _KEPT // _BATCH):
-            batch = await client.pull(subscriber, cursor, _BATCH)
-            fresh = log.add(batch.events)
-            if len(batch.events) < _BATCH:
-                break
+        if not log.events:  # one event first, to return to if the reply to a large pull is lost
+            log.add((await client.pull(subscriber, _START_OF_SECOND, 1)).events)
             await in_thread(log.save, path)
-            cursor = log.cursor if fresh else batch.next_cursor  # one second holds a whole batch
+        if log.events:
+            await _catch_up(client, subscriber, log)
         yield log
         await in_thread(log.save, path)
 

@@ -24,6 +24,7 @@ _PROVIDER_FIX = "Check that provider on the server, then probe again"
 @dataclass
 class Observed:
     error: SgmeError | None = None  # of the last poll
+    probe_error: SgmeError | None = None
     answered_at: datetime | None = None
     signals: tuple[Event, ...] = ()
     stats: Stats | None = None
@@ -129,6 +130,9 @@ class Observed:
             yield Finding("sgme", "warning", self.error.cause, "Polling goes on when it allows")
         if (rejected := client.admin_rejected) and not isinstance(self.error, Refused):
             yield Finding("sgme", "warning", rejected.cause, rejected.fix, "config")
+        if (failed := self.probe_error) and not self.error:
+            message = f"the health probe failed: {failed.cause}"
+            yield Finding("sgme", "warning", message, failed.fix, step=_PROBE)
         for name in self.health.missing_keys if self.health else ():
             yield Finding("sgme", "warning", f"the server lacks {name}", "Set it, and restart SGME")
 

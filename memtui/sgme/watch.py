@@ -49,6 +49,7 @@ class Watcher:
         self.client = client
         self._seen = Observed()
         self._wake = asyncio.Event()
+        self._probing: asyncio.Task[None] | None = None
         self._due: dict[str, float] = {}
         self._last_message: dict[str, datetime] = {}  # of the waiting sessions that were read
         self._waiting: set[str] = set()
@@ -59,12 +60,16 @@ class Watcher:
 
     async def run(self, on_reading: Callable[[Reading], object]) -> None:
         """Report a reading after each poll and each probe, until cancelled."""
-        while True:
-            asked = self._wake.is_set()
-            self._wake.clear()
-            await self.step(on_reading, asked=asked)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._wake.wait(), self.interval)
+        try:
+            while True:
+                asked = self._wake.is_set()
+                self._wake.clear()
+                await self.step(on_reading, asked=asked)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._wake.wait(), self.interval)
+        finally:
+            if self._probing:
+                self._probing.cancel()
 
     @property
     def interval(self) -> float:
@@ -76,14 +81,20 @@ class Watcher:
         """One round of `run`."""
         seen = self._seen
         if asked:
-            self.client.forget()
+            self.client.admin_rejected = None
+            self.client.forget_api()
         if asked or not isinstance(seen.error, Refused):
             await self.poll(asked=asked)
         on_reading(await self.reading())
         harmless = seen.answered_at and not seen.error and seen.probe_is_harmless
-        if (asked or harmless) and self._is_due("probe", PROBE_SECONDS, asked):
-            await self.probe()
-            on_reading(await self.reading())
+        busy = self._probing and not self._probing.done()
+        if (asked or harmless) and not busy and self._is_due("probe", PROBE_SECONDS, asked):
+            self._probing = asyncio.create_task(self._probe_and_report(on_reading))
+            await asyncio.wait([self._probing], timeout=POLL_SECONDS)  # a slow one stops no poll
+
+    async def _probe_and_report(self, on_reading: Callable[[Reading], object]) -> None:
+        await self.probe()
+        on_reading(await self.reading())
 
     async def reading(self) -> Reading:
         client, seen = self.client, self._seen
@@ -91,7 +102,7 @@ class Watcher:
         if client.settings.sgme.value is None:
             return replace(before_polling(client.settings), findings=tuple(unsent))
         if client.last_health and client.last_health is not seen.health:
-            seen.health = client.last_health
+            seen.health, seen.probe_error = client.last_health, None
             self._note(seen.health.refinement)
         return seen.reading(client, unsent)
 
@@ -106,8 +117,7 @@ class Watcher:
         except SgmeError as error:
             if not (isinstance(error, RateLimited) and error.own and seen.answered_at):
                 seen.error = error
-            if isinstance(error, Unreachable):  # it may come back as another server
-                self._due.pop("sessions", None)
+            self._due.pop("sessions", None)
         else:
             seen.error, seen.answered_at = None, times.now()
             seen.queue_history.append(seen.queue or 0)
@@ -118,7 +128,7 @@ class Watcher:
             try:
                 await self.client.health()
             except SgmeError as error:
-                seen.error = seen.error or error
+                seen.probe_error = error
 
     def _is_due(self, task: str, seconds: float, asked: bool) -> bool:
         due = asked or allowance.clock() >= self._due.get(task, 0)
@@ -141,6 +151,7 @@ class Watcher:
         except Lacking:  # care is switched off, unless this is no SGME at all
             await client.read_api()
             if not (client.api and "/v1/health" in client.api.paths):
+                client.forget_api()
                 raise Unreachable(
                     f"{client.server.base_url} has none of SGME's endpoints",
                     "Correct sgme.base_url",

@@ -14,7 +14,7 @@ from memtui.core.files import in_thread
 from memtui.core.sections import SgmeServer
 from memtui.sgme import errors
 from memtui.sgme.allowance import Allowance
-from memtui.sgme.errors import SgmeError, Unreachable
+from memtui.sgme.errors import Foreign, SgmeError, Unreachable
 
 if TYPE_CHECKING:
     import httpx
@@ -129,12 +129,12 @@ class Wire:
     def _validate(self, reply: type[R], body: bytearray) -> R:
         value = _decode(body)
         if not isinstance(value, dict):
-            raise Unreachable(f"{self.server.base_url} did not answer SGME's JSON", _CHECK_ADDRESS)
+            raise Foreign(f"{self.server.base_url} did not answer SGME's JSON", _CHECK_ADDRESS)
         try:
             return reply.model_validate(value)
         except ValidationError as invalid:
             where = ".".join(map(str, invalid.errors()[0]["loc"]))
-            raise Unreachable(
+            raise Foreign(
                 f"{self.server.base_url} answered in an unknown shape, at {where}",
                 f"{_CHECK_ADDRESS}, or upgrade memtui",
             ) from None
@@ -172,7 +172,7 @@ class Wire:
             if 300 <= status < 400
             else f"gave HTTP {status}"
         )
-        return Unreachable(f"{server.base_url} {how}", _CHECK_ADDRESS)
+        return Foreign(f"{server.base_url} {how}", _CHECK_ADDRESS)
 
 
 def key_fix(server: SgmeServer, key: Literal["agent", "admin"]) -> str:
