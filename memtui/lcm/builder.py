@@ -16,17 +16,18 @@ from memtui.core.errors import MemtuiError, from_os_error
 from memtui.lcm import cache, segment
 from memtui.lcm.cache import Cache, Gap
 from memtui.lcm.segment import GROUPS, Header, Piece, Run, Table, bound
+from memtui.lcm.sieve import is_plain
 from memtui.lcm.store import UNREADABLE, Store
 from memtui.lcm.transcript import Transcript
 
-PIECE_BYTES = 32_000
+PIECE_BYTES = 16_000
 # These bound the memory that one segment takes to build.
-MOST_PIECES, MOST_GRAMS = 4096, 30_000_000
+MOST_PIECES, MOST_GRAMS = 8192, 30_000_000
 # A piece that is longer, which is one huge line, counts as holding every gram.
 LONGEST_PIECE = 1_000_000
 # A segment's size, and that of its coarse table, as shares of the bytes that it covers.
 SHARE, COARSE_SHARE = 0.138, 0.02
-HASHES = 2
+FINE_HASHES, COARSE_HASHES = 2, 5
 
 _BLANKS_TO_NUL = bytes.maketrans(text.BLANKS.encode(), b"\0" * len(text.BLANKS))
 GramArray = NDArray[np.uint32]
@@ -38,11 +39,19 @@ def grams_in(lowered: bytes) -> GramArray:
     grams = np.sort(np.ndarray(len(lowered), ">u4", data, strides=(1,)).astype(np.uint32))
     found = []
     for size in (4, 3, 2, 1):
-        grams = grams & np.uint32(0xFFFF_FFFF << 8 * (4 - size) & 0xFFFF_FFFF)
-        grams = np.concatenate([grams[:1], grams[1:][grams[1:] != grams[:-1]]])
+        grams = _distinct(grams & np.uint32(0xFFFF_FFFF << 8 * (4 - size) & 0xFFFF_FFFF))
         bytes_set = [grams & np.uint32(0xFF00_0000 >> 8 * place) != 0 for place in range(size)]
-        found.append(grams[np.logical_and.reduce(bytes_set)])
+        found.append(grams.compress(np.logical_and.reduce(bytes_set)))
     return np.concatenate(found)
+
+
+def _distinct(ordered: GramArray) -> GramArray:
+    return np.concatenate([ordered[:1], ordered[1:].compress(ordered[1:] != ordered[:-1])])
+
+
+def _union(columns: list[GramArray | None]) -> GramArray | None:
+    known = [grams for grams in columns if grams is not None]
+    return _distinct(np.sort(np.concatenate(known))) if len(known) == len(columns) else None
 
 
 class Draft:
@@ -77,7 +86,8 @@ class Draft:
             if len(data) <= LONGEST_PIECE:
                 grams = grams_in(" ".join([text.lower(block.text) for block in found]).encode())
                 self.grams += len(grams)
-            piece = Piece(len(self.runs), at, at + len(data), min(bounds), max(bounds))
+            place = len(self.runs), at, at + len(data)
+            piece = Piece(*place, min(bounds), max(bounds), is_plain(data))
             self.pieces.append((piece, grams))
             hasher.update(data)
             self.covered += len(data)
@@ -91,14 +101,16 @@ class Draft:
         self.pieces.sort(key=lambda entry: entry[0].newest)
         packed = segment.pack([piece for piece, _ in self.pieces])
         group, width = -(-len(self.pieces) // GROUPS), -(-len(self.pieces) // 8)
-        coarse = _table(self.covered * COARSE_SHARE, 1)
+        coarse = _table(self.covered * COARSE_SHARE, 1, COARSE_HASHES)
         notes = len(packed) + 2 * len(msgspec.msgpack.encode(self.runs))  # the checks hold as much
-        fine = _table(self.covered * SHARE - coarse.size - notes, width)
+        fine = _table(self.covered * SHARE - coarse.size - notes, width, FINE_HASHES)
         coarse_bits = np.zeros(coarse.rows, np.uint8)
         fine_bits = np.zeros((width, fine.rows), np.uint8)
-        for column, (_, grams) in enumerate(self.pieces):
-            _mark(coarse, coarse_bits, column // group, grams)
+        columns = [grams for _, grams in self.pieces]
+        for column, grams in enumerate(columns):
             _mark(fine, fine_bits[column // 8], column % 8, grams)
+        for bit, first in enumerate(range(0, len(columns), group)):
+            _mark(coarse, coarse_bits, bit, _union(columns[first : first + group]))
         pages = [*coarse.paged(coarse_bits.tobytes()), *fine.paged(fine_bits.T.tobytes())]
         return Header(self.runs, packed, group, coarse, fine), b"".join(pages)
 
@@ -112,8 +124,8 @@ def _piece_end(transcript: Transcript, start: int, end: int) -> int:
     return stop
 
 
-def _table(size: float, width: int) -> Table:
-    multipliers = tuple(secrets.randbits(64) | 1 for _ in range(HASHES))
+def _table(size: float, width: int, hashes: int) -> Table:
+    multipliers = tuple(secrets.randbits(64) | 1 for _ in range(hashes))
     return Table(max(1, int(size / width)), width, multipliers)
 
 

@@ -55,6 +55,10 @@ class Plan:
     true: set[int]
     gaps: list[Gap]
 
+    @property
+    def uncovered(self) -> int:
+        return sum(gap.end - gap.start for gap in self.gaps)
+
     def candidates(
         self, words: Sequence[str], floor: Callable[[], bytes]
     ) -> Iterator[tuple[Session, Piece]]:

@@ -1,10 +1,10 @@
 """The one search through transcripts. docs/search.md says how it works."""
 
-import re
 import threading
 import time
 from bisect import insort
 from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from operator import attrgetter
@@ -13,7 +13,7 @@ from typing import NamedTuple
 from memtui.core import text, times
 from memtui.core.context import Context
 from memtui.core.files import in_thread
-from memtui.lcm.blocks import STAMP, Block, Key
+from memtui.lcm.blocks import Block, Key
 from memtui.lcm.cache import Cache
 from memtui.lcm.segment import bound
 from memtui.lcm.sieve import Sieve
@@ -21,8 +21,8 @@ from memtui.lcm.store import SUFFIX, UNREADABLE, Listing, Problem, Store
 from memtui.lcm.transcript import CHUNK, TOO_LONG, Session, Transcript
 
 PROGRESS_EVERY = 0.04
+OPEN_FILES = 8
 
-_time_at = re.compile(rb'\{"seq":\d+,"at":"(%b)"' % STAMP.encode()).match
 _key = attrgetter("key")
 
 
@@ -91,15 +91,15 @@ def find(
     if query.session is not None:
         listing = store.only(store.label(query.session))
     listing = listing or store.listing()
-    job = _Job(store, query, listing, progress, cancel or threading.Event())
-    plan = context.shared(Cache).plan(listing, job.check)
-    job.total = sum(gap.end - gap.start for gap in plan.gaps)
-    for gap in plan.gaps:
-        job.scan(*gap)
-    for session, piece in plan.candidates(query.words, lambda: job.floor):
-        if piece.oldest <= job.ceiling:
-            job.scan(session, piece.start, piece.end)
-    return job.page()
+    with closing(_Job(store, query, listing, progress, cancel or threading.Event())) as job:
+        plan = context.shared(Cache).plan(listing, job.check)
+        job.total = plan.uncovered
+        for gap in plan.gaps:
+            job.scan(*gap)
+        for session, piece in plan.candidates(query.words, lambda: job.floor):
+            if piece.oldest <= job.ceiling:
+                job.scan(session, piece.start, piece.end, piece.plain)
+        return job.page()
 
 
 class _Job:
@@ -118,6 +118,7 @@ class _Job:
         self.unsearched = set(listing.problems.values())
         self.hits: list[Block] = []  # oldest first, and one more than a page
         self.done = self.total = 0
+        self._opened: dict[str, Transcript] = {}
         self.report_at = time.monotonic() + PROGRESS_EVERY
         self.since = times.stamp(query.since, "milliseconds") if query.since else ""
         ends: list[Key] = [query.cursor] if query.cursor else []
@@ -138,23 +139,34 @@ class _Job:
         more = len(self.hits) > len(blocks) > 0
         return Page(blocks, blocks[-1].key if more else None, sorted(self.unsearched))
 
-    def scan(self, session: Session, start: int, end: int) -> None:
+    def scan(self, session: Session, start: int, end: int, plain: bool = False) -> None:
         try:
-            with self.store.open(session.label) as transcript:
-                if transcript.session != session:  # it changed after the listing
-                    start, end = transcript.next_start(start), transcript.next_start(end)
-                self._scan(transcript, start, end)
+            transcript = self._opened.get(session.label) or self._open(session.label)
+            if transcript.session != session:  # it changed after the listing
+                start, end = transcript.next_start(start), transcript.next_start(end)
+                plain = False
+            self._scan(transcript, start, end, plain)
         except FileNotFoundError:
             pass
         except UNREADABLE as error:
             self.unsearched.add(Problem.of(session.path, error))
 
-    def _scan(self, transcript: Transcript, start: int, end: int) -> None:
+    def _open(self, label: str) -> Transcript:
+        """Pieces that are close in time come from the same few files, so those stay open."""
+        if len(self._opened) >= OPEN_FILES:
+            self._opened.pop(next(iter(self._opened))).close()
+        transcript = self._opened[label] = self.store.open(label)
+        return transcript
+
+    def close(self) -> None:
+        while self._opened:
+            self._opened.popitem()[1].close()
+
+    def _scan(self, transcript: Transcript, start: int, end: int, plain: bool) -> None:
         for offset, data, length in transcript.chunks(start, end):
             self.check()
-            for first, last in self.sieve.lines(data, length):
-                # Nodecode's own lines show their time without being parsed.
-                if (at := _time_at(data, first)) and not self.floor <= at[1] <= self.ceiling:
+            for first, last, at in self.sieve.lines(data, length, plain):
+                if at and not self.floor <= at <= self.ceiling:
                     continue
                 if block := transcript.block(data[first:last], offset + first):
                     self._consider(block)

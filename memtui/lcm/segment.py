@@ -22,7 +22,7 @@ GROUPS = 8
 PAGE = 1024
 
 _FRAME = struct.Struct("<II")
-_PIECE = struct.Struct("<IQQ24s24s")
+_PIECE = struct.Struct("<IQQ24s24s?")
 _MOST_GRAMS = 12  # of one word
 # One gram, or a numpy array of them.
 Grams = TypeVar("Grams", bound=Any)
@@ -41,13 +41,14 @@ class Run(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 class Piece(NamedTuple):
-    """`run` is a place in the header's runs. The times come from `bound`."""
+    """`run` is a place in the header's runs. The times are as `bound`, `plain` as `is_plain`."""
 
     run: int
     start: int
     end: int
     oldest: bytes
     newest: bytes
+    plain: bool
 
 
 class Table(msgspec.Struct, frozen=True, array_like=True):

@@ -1,17 +1,26 @@
 """Picking out, in raw bytes, the few lines that are worth parsing for a query."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import stringzilla as sz  # type: ignore[import-not-found]
 
 from memtui.core import text
+from memtui.lcm.blocks import STAMP
 
 # A file has several ways to spell these, so no anchor may span one.
 _UNSTEADY = re.compile("[\x00-\x1f\ufffd\ud800-\udfff]")
-# An escape that may stand for part of an anchor. Colour codes, the usual ones, never do.
-_HIDING = re.compile(rb"\\u(?!00[01])")
+# An escape that may stand for part of an anchor. A colour code's never does, nor is `\\u` one.
+_HIDING = re.compile(rb"\\u(?!00[01])(?<![^\\]\\\\u)")
 _STRIDE = 256
+# What Nodecode writes before the text. It shows the time without parsing.
+_head = re.compile(
+    rb'\{"seq":\d+,"at":"(%b)","turn":"[\w-]*","role":"\w*","name":"[\w-]*","text":"'
+    % STAMP.encode()
+).match
+
+# A line's start and end, and its time if that is plain to see.
+Line = tuple[int, int, bytes | None]
 
 
 class Sieve:
@@ -27,6 +36,8 @@ class Sieve:
         spelled = (part.replace("\\", "\\\\").replace('"', '\\"').encode() for part in parts)
         self._anchors = sorted((a.translate(self._table) for a in spelled), key=len, reverse=True)
         self._slash = any("/" in part for part in parts)
+        self._escape = b"\\u00" if all(map(str.isascii, parts)) else b"\\u"
+        self._folded = bytearray()  # reused, because fresh memory costs more than the folding
 
     def _steady_parts(self, word: str) -> list[str]:
         """Split the word where its bytes are uncertain, and teach the table its capitals."""
@@ -42,40 +53,56 @@ class Sieve:
                 self._table = table.replace(table[one : one + 1], table[other : other + 1])
         return _UNSTEADY.split(word)
 
-    def lines(self, data: bytes, length: int) -> list[tuple[int, int]]:
-        """The start and end of each line in `data[:length]` that may match, last first."""
-        found = set(self._anchored(data, length))
-        if self._anchors:
-            found.update(_escaped(data, length))
-        at = 0
-        while self._slash and (hit := sz.find(data, b"\\/", at, length)) >= 0:
-            found.add(line := _line_at(data, hit, length))
-            at = line[1]
-        return sorted(found, reverse=True)
+    def lines(self, data: bytes, length: int, plain: bool) -> list[Line]:
+        """The lines in `data[:length]` that may match, last first. `plain` is as `is_plain`."""
+        found = self._anchored(data, length)
+        if not plain and (hidden := _hidden(data, length, self._escape, self._slash)):
+            return sorted({**hidden, **found}.values(), reverse=True)
+        return list(reversed(found.values()))
 
-    def _anchored(self, data: bytes, length: int) -> Iterator[tuple[int, int]]:
-        anchors, at = self._anchors, 0
-        folded = sz.translate(data, self._table)
-        while (
-            at < length and (hit := sz.find(folded, anchors[0], at, length) if anchors else at) >= 0
-        ):
+    def _anchored(self, data: bytes, length: int) -> dict[int, Line]:
+        if len(self._folded) < len(data):
+            self._folded = bytearray(len(data))
+        anchors, folded, find, found, at = self._anchors, self._folded, sz.find, {}, 0
+        sz.translate(data, self._table, out=folded)
+        while at < length and (hit := find(folded, anchors[0], at, length) if anchors else at) >= 0:
             start, at = _line_at(data, hit, length)
             for place in range(1, len(anchors)):
-                if sz.find(folded, anchors[place], start, at) < 0:
+                if find(folded, anchors[place], start, at) < 0:
                     anchors.insert(0, anchors.pop(place))
                     break
             else:
-                yield start, at
+                if not (head := _head(data, start)):
+                    found[start] = start, at, None
+                elif (
+                    hit >= head.end()
+                    or not anchors
+                    or find(folded, anchors[0], head.end(), at) >= 0
+                ):
+                    found[start] = start, at, head[1]
+        return found
 
 
-def _escaped(data: bytes, length: int) -> Iterator[tuple[int, int]]:
+def is_plain(data: bytes) -> bool:
+    """Whether no escape in these lines can hide an anchor."""
+    return not _hidden(data, len(data), b"\\u", slash=True)
+
+
+def _hidden(data: bytes, length: int, escape: bytes, slash: bool) -> dict[int, Line]:
+    """The lines with an escape that Nodecode would not have written."""
+    found: dict[int, Line] = {}
     at = 0
-    while at < length and (hit := sz.find(data, b"\\u", at, length)) >= 0:
+    while at < length and (hit := sz.find(data, escape, at, length)) >= 0:
         # An escape cut by the stride counts as hiding, and one that starts on its edge comes next.
         at = hit + _STRIDE - 1
         if match := _HIDING.search(data, hit, min(hit + _STRIDE, length)):
             start, at = _line_at(data, match.start(), length)
-            yield start, at
+            found[start] = start, at, None
+    at = 0
+    while slash and at < length and (hit := sz.find(data, b"\\/", at, length)) >= 0:
+        start, at = _line_at(data, hit, length)
+        found[start] = start, at, None
+    return found
 
 
 def _line_at(data: bytes, position: int, length: int) -> tuple[int, int]:

@@ -213,7 +213,7 @@ async def lcm_cache(context: Context, args: CacheArgs) -> CacheState:
             folder=str(kept.folder),
             size=kept.size(),
             store_size=plan.listing.size,
-            covered=plan.listing.size - sum(gap.end - gap.start for gap in plan.gaps),
+            covered=plan.listing.size - plan.uncovered,
             needed=plan.listing.size >= cache.SMALL_STORE,
             behind=bool(plan.backlog()),
         )

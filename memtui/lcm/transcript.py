@@ -58,6 +58,9 @@ class Transcript:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         os.close(self._descriptor)
 
     def read(self, start: int, end: int) -> bytes:
