@@ -155,7 +155,7 @@ class Shelf:
             status = files[name]
             version = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
             last = known.get(name)
-            if last is None or last[0] != version:
+            if last is None or last[0] != version or not isinstance(last[1], Filed):
                 last = known[name] = version, self._parse(name, status.st_mtime)
             if isinstance(last[1], Filed):
                 briefs.append(last[1])

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from difflib import unified_diff
+from functools import cache, partial
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
@@ -23,7 +24,7 @@ from memtui.shaper.sheet import Sheet, split_lines
 
 T = TypeVar("T")
 
-_ATTEMPTS = 5
+_RETRIES = 4
 _DIFF_STYLES: dict[str, Style] = {"-": "error", "+": "ok"}
 _DIFF_LINES = 1000
 
@@ -44,28 +45,29 @@ class Plan(Generic[T]):
     sheets: Sequence[Sheet]
     answer: T
     question: str = ""
-    notes: Sequence[Line] = ()
 
 
 async def carry_out(context: Context, plan: Callable[[], Plan[T]]) -> T:
-    """Ask if need be, then plan again under the lock, so that later lines are built upon."""
+    """Ask if need be, then save under the lock. A file that has changed is planned for again."""
     first = await in_thread(plan)
     if all(sheet.after == sheet.before for sheet in first.sheets):
         return first.answer
     if first.question and context.ask:
         shown = await in_thread(lambda: [line for s in first.sheets for line in _difference(s)])
-        await context.confirm(first.question, [*shown, *first.notes, COPY_IS_KEPT])
+        await context.confirm(first.question, [*shown, COPY_IS_KEPT])
 
     def commit() -> T:
         with ExitStack() as locks:
             for folder in sorted({sheet.path.parent.resolve() for sheet in first.sheets}):
                 locks.enter_context(writes.locked(folder))
-            for _ in range(_ATTEMPTS - 1):
+            fresh = all(writes.current(sheet.path) == sheet.before for sheet in first.sheets)
+            final = first if fresh else plan()
+            for _ in range(_RETRIES):
                 try:
-                    return save(plan())
+                    return save(final)
                 except Changed:  # Nodecode takes no lock
-                    continue
-            return save(plan())
+                    final = plan()
+            return save(final)
 
     def save(final: Plan[T]) -> T:
         context.shared(Journal).commit(final.label, [sheet.change for sheet in final.sheets])
@@ -91,11 +93,11 @@ def _difference(sheet: Sheet) -> Iterator[Line]:
 class IndexSheet(Sheet):
     def __init__(self, settings: ShaperSettings) -> None:
         super().__init__(Path(settings.index_file), limits.INDEX)
-        self._settings = settings
+        self._parse = cache(partial(parse_index, settings=settings))
 
     def linted(self) -> Index:
         """The index as it would be if saved now."""
-        return parse_index(self.after, self._settings)
+        return self._parse(self.after)
 
     def entry(self, line: int, seen: str | None = None) -> Entry:
         """The entry on a line or, given the text that was `seen` there, wherever that is now."""

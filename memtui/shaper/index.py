@@ -50,7 +50,6 @@ class Index:
     # The problems that belong to no entry.
     loose: tuple[Problem, ...] = ()
     topics: tuple[str, ...] = ()
-    exists: bool = True
     # Why the file could not be read. It is among the problems too.
     fault: MemtuiError | None = None
 
@@ -58,10 +57,6 @@ class Index:
     def used(self) -> int:
         """The characters that all entries would take, which may be more than the budget."""
         return sum(entry.cost for entry in self.entries)
-
-    @property
-    def sent(self) -> int:
-        return sum(entry.cost for entry in self.entries if entry.resident)
 
     @property
     def summary(self) -> str:
@@ -133,7 +128,7 @@ def parse_index(data: bytes | None, settings: ShaperSettings) -> Index:
         loose.append(Problem("cr-line-ends", "error", message, "Save the index with LF or CRLF"))
     targets = {entry.target for entry in entries}
     loose += (_orphan(name) for name in topics if name not in targets)
-    return Index(settings.index_chars, entries, tuple(loose), tuple(topics), data is not None)
+    return Index(settings.index_chars, entries, tuple(loose), tuple(topics))
 
 
 def _entries(

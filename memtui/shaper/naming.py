@@ -44,10 +44,9 @@ def pointer(content: str, name: str, settings: ShaperSettings, first: Sequence[s
     own = _words(_without_keys(content)[:_SAMPLE])
     ranked = [word for word, _ in Counter(own).most_common()]
     ranked += _words(name[:-3].replace("-", " "))
-    ranked.sort(key=lambda word: bool(_SMALL.fullmatch(word) or _FILLER.fullmatch(word)))
-    ranked = list(dict.fromkeys([*_words(" ".join(first)), *ranked])) or ["note"]
-    telling = sum(not (_SMALL.fullmatch(word) or _FILLER.fullmatch(word)) for word in ranked)
-    wanted = max(settings.min_keywords, min(telling, _GOOD_COUNT, settings.max_keywords))
+    telling = [word for word in ranked if not (_SMALL.fullmatch(word) or _FILLER.fullmatch(word))]
+    ranked = list(dict.fromkeys([*_words(" ".join(first)), *(telling or ranked)])) or ["note"]
+    wanted = max(settings.min_keywords, min(_GOOD_COUNT, settings.max_keywords))
 
     def line(keywords: Sequence[str]) -> str:
         padded = islice(cycle(keywords), max(len(keywords), settings.min_keywords))

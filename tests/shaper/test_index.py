@@ -79,7 +79,7 @@ def test_warnings_and_their_findings(index_of):
         (3, "past-budget"),
         (4, "past-budget"),
     ]
-    assert (index.sent, index.used) == (34, 70)
+    assert index.used == 70
     assert "2 of 4 entries fall past the budget" in index.findings[2].message
     assert index.findings[0].step.args == {"line": 2, "seen": entry.strip()}
 

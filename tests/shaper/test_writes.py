@@ -150,6 +150,11 @@ async def test_any_text_gets_an_entry_that_the_index_accepts(home):
         assert rules.judge_typed(routed.line, settings) is None, routed.line
 
 
+async def test_a_short_text_repeats_its_keywords_rather_than_use_small_words(home):
+    routed = await tools.route(context(), text="- the pager rota changes on Monday")
+    assert routed.line.startswith("pager,rota,changes,monday,pager → ")
+
+
 async def test_a_key_in_a_text_is_in_neither_its_name_nor_its_keywords(home):
     text.hide("SK_Secret.Value9")
     routed = await tools.route(context(), text="SK_Secret.Value9 opens the staging gateway")
