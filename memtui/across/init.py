@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from textwrap import indent
 
+from pydantic import Field
+
 from memtui.core import writes
 from memtui.core.context import Context
 from memtui.core.files import in_thread, tilde
@@ -48,8 +50,12 @@ _SECTIONS = {
 class Initialised(Result):
     config: str
     created: bool
-    folders: list[str]  # those that a new config names
-    missing: dict[str, str]  # the sections that an existing config lacks, ready to paste
+    folders: list[str] = Field([])  # those that a new config names
+    missing: dict[str, str] = Field({})  # the sections that an existing one lacks, ready to paste
+    problems: list[str] = Field([])  # in the sections that it has
+
+    def cautions(self) -> Iterable[str]:
+        return self.problems
 
     def lines(self) -> Iterable[Line]:
         config = Span(tilde(self.config), "strong")
@@ -79,12 +85,14 @@ def _initialise(settings: Settings, journal: Journal) -> Initialised:
     with writes.locked(home):
         if (config := read_object(path)) is not None:
             missing = {name: text for name, text in sections.items() if config.get(name) is None}
-            return Initialised(config=str(path), created=False, folders=[], missing=missing)
+            found = [finding for section in settings.sections for finding in section.findings]
+            problems = [f"{finding.message}. {finding.fix}." for finding in found]
+            return Initialised(config=str(path), created=False, missing=missing, problems=problems)
         folders = [str(make_private(home / name)) for name in _FOLDERS]
         body = indent("\n\n".join(sections.values()), "  ")
         text = f"// Read by memtui and Nodecode. Relative paths start here.\n{{\n{body}\n}}\n"
         journal.commit("init", [writes.Change(path, None, text.encode())])
-    return Initialised(config=str(path), created=True, folders=folders, missing={})
+    return Initialised(config=str(path), created=True, folders=folders)
 
 
 def _sections(home: Path) -> dict[str, str]:

@@ -47,7 +47,7 @@ class ToolCommand(click.Command):
         self.tool = tool
         params = [syntax.parameter(tool, argument) for argument in arguments(tool)]
         if tool.session and "session" not in tool.args.model_fields:
-            meaning = 'The session that "this session" means.'
+            meaning = "This session's id, such as s-K3F9Q2ZA."
             params.append(click.Option(["--session"], metavar="ID", help=meaning))
         reads = tool.effect in (Effect.READS, Effect.COUNTS)
         params += [
@@ -72,8 +72,8 @@ class ToolCommand(click.Command):
 
     def invoke(self, ctx: click.Context) -> int:
         tool, typed, place = self.tool, ctx.params, ctx.obj
-        with place.opened(may_be_new=tool.command == "init") as (options, _):
-            die_on(signal.SIGINT)
+        with place.opened(may_be_new=tool.command == "init") as (options, close):
+            die_on(signal.SIGINT, close)
             context = Context(
                 settings.load(options),
                 session=typed["session"] if tool.session else None,

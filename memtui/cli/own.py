@@ -59,8 +59,8 @@ def mcp(place: Place, /, session: str | None, agent_id: str) -> int:
     """Serve the agent's tools over MCP, on stdin and stdout."""
     if not agent_id.strip():
         raise MemtuiError("--agent-id is blank", "Give the agent a name, or leave it out")
-    with place.opened(live=True) as (options, _):
-        die_on(signal.SIGINT)
+    with place.opened(live=True) as (options, close):
+        die_on(signal.SIGINT, close)
         from memtui.mcp.server import serve
 
         gc.freeze()

@@ -3,7 +3,7 @@
 import os
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
 from memtui.core.errors import MemtuiError
@@ -41,19 +41,17 @@ class Place:
             )
         from memtui import demo
 
-        # A signal waits until there is a handler that knows the folder.
-        signals = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
-        held = signal.pthread_sigmask(signal.SIG_BLOCK, signals)
-        try:
-            started = demo.start(live=live)
-            for number in signals:
-                die_on(number, started.close)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, held)
-        try:
+        with ExitStack() as stack:
+            # These signals wait until there is a handler that knows the folder.
+            signals = {signal.SIGTERM, signal.SIGHUP}
+            held = signal.pthread_sigmask(signal.SIG_BLOCK, signals)
+            try:
+                started = stack.enter_context(closing(demo.start(live=live)))
+                for number in signals:
+                    die_on(number, started.close)
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, held)
             yield started.options, started.close
-        finally:
-            started.close()
 
     def _check(self, may_be_new: bool) -> None:
         options = self.options
@@ -69,7 +67,7 @@ class Place:
             )
 
 
-def die_on(number: int, clean_up: Callable[[], None] = lambda: None) -> None:
+def die_on(number: int, clean_up: Callable[[], None]) -> None:
     """Let the signal end the process at once, without waiting for threads or a traceback.
 
     Every write is atomic, so nothing is lost. A signal that is ignored or handled stays so.

@@ -29,6 +29,7 @@ def fill(home: Path, standin: StandIn, url: str) -> Scribe:
     shaper = story.read("memory")
     for name, content in ({"index.md": shaper["index"]} | shaper["topics"]).items():
         (memory / name).write_text(content, "utf-8")
+        _date(memory / name, story.moment(shaper))
     for brief in story.read("briefs")["brief"]:
         _write_brief(briefs, brief)
     sessions, scribe = story.read("sessions")["session"], Scribe(transcripts)

@@ -118,15 +118,18 @@ class Service:
 async def serve(options: Options, session: str | None, agent_id: str) -> None:
     """Serve until the client closes stdin."""
     service = Service(options, session, agent_id)
+    context = await service.context()
+    index = context.settings.index.value
+    topics = f"\n\nThe topic files are in {index.topics_dir}" if index else ""
     server = Server(
         "memtui",
         version=version("memtui"),
-        instructions=INSTRUCTIONS,
+        instructions=text.clean(INSTRUCTIONS + topics),
         on_list_tools=service.list_tools,
         on_call_tool=service.call_tool,
     )
     try:
-        await _prune(await service.context())
+        await _prune(context)
         async with stdio_server() as (requests, replies):
             await server.run(requests, replies, server.create_initialization_options())
     except* BrokenPipeError:

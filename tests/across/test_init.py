@@ -51,6 +51,12 @@ async def test_an_existing_config_is_left_and_what_it_lacks_is_printed(home, wri
     assert contents(home) == before
 
 
+async def test_a_misspelt_section_is_explained(home):
+    (home / "config.jsonc").write_text('{"LCM-X": {"dir": "lcm-x"}}')
+    (caution,) = (await init(context())).cautions()
+    assert 'Spell it "lcm-x"' in caution
+
+
 async def test_a_broken_config_is_named_and_left(home):
     (home / "config.jsonc").write_text('{\n"lcm-x": {')
     with pytest.raises(MemtuiError, match="not valid JSON near line 2"):

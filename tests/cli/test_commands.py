@@ -218,6 +218,18 @@ def test_codes_and_keys_never_reach_the_output(shell, home, sgme):
         assert AGENT_KEY not in shown and "key-123" not in shown
 
 
+def test_damaged_characters_still_give_valid_json(shell, home):
+    write_block(home, "lone \ud800 half")
+    (home / "long-conversations" / "odd.json").write_text('{"id":"odd","topic":"lone \\ud800"}')
+    for name in ("memory/lone\udcff.md", "lcm-x/lone\udcff.jsonl"):
+        (home / name).write_text('{"seq":1,"text":"lone"}\n')
+    for line in ("search lone", "why lone", "status", "index lint", "handoff list", "lcm sessions"):
+        for flags in ([], ["--json"]):
+            status, out, err = shell(*line.split(), *flags)
+            assert status != 2, (line, err)
+        assert json.dumps(json.loads(out), ensure_ascii=False).encode()
+
+
 def test_a_crash_report_holds_no_key(shell, home, sgme, monkeypatch):
     def crash(*_):
         raise RuntimeError(f"\x1b]0;x\x07 {AGENT_KEY}")

@@ -35,6 +35,7 @@ async def test_each_tool_runs_through_the_official_client(home, sgme):
     prepare(home)
     async with connect("mcp") as client:
         assert "handoff_save" in client.instructions and "lcm_search" in client.instructions
+        assert str(home / "memory") in client.instructions
         listed = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert len(listed) == 23
         for command, case in CASES.items():
