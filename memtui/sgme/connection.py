@@ -50,7 +50,7 @@ class Connection:
         """Raises if the server is known to lack it. Asks nobody."""
         self.settings.sgme.require()
         if self.api and f"/v1/{feature}" not in self.api.paths:
-            raise errors.lacking(feature, self.api.info.version)
+            raise errors.lacking(f"/v1/{feature}", self.api.info.version)
 
     async def read_api(self) -> None:
         """Learn the server's version and endpoints, once. A server may keep them to itself."""

@@ -57,7 +57,9 @@ class RateLimited(SgmeError):
 
 
 def lacking(feature: str, version: str = "") -> Lacking:
+    """Without a `version`, the address may not be SGME's at all."""
+    fix = "Upgrade the server" if version else "Check sgme.base_url, or upgrade the server"
     return Lacking(
         f"SGME{version and ' '}{version} is too old for {feature}, or has that switched off",
-        "Upgrade the server or switch it on there, after checking sgme.base_url",
+        fix,
     )

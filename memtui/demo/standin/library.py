@@ -70,7 +70,9 @@ def append(call: Call) -> Json:
         raise Failure(400)
     stored, outcome = call.store.session(key), {}
     if stored is None:
-        stored = Session(key, call.values.get("agent_id"), started_at, messages)
+        stored = Session(
+            call.store.new_id(), key, call.values.get("agent_id"), started_at, messages
+        )
         call.store.sessions[stored.file_id] = stored
     elif stored.started_at == started_at:
         outcome = {"idempotent": True}

@@ -1,11 +1,12 @@
 """What the stand-in remembers, and the methods that seed it."""
 
 import hashlib
+import random
 import re
 import threading
 import uuid
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -21,6 +22,7 @@ def stamp(hours_ago: float = 0) -> str:
 
 @dataclass
 class Session:
+    file_id: str
     session_key: str
     agent_id: str | None
     started_at: str
@@ -28,7 +30,6 @@ class Session:
     status: str = "new"
     refined_at: str | None = None
     refined_messages: int = 0
-    file_id: str = field(default_factory=lambda: str(uuid.uuid4()))
 
     @property
     def path(self) -> str:
@@ -68,6 +69,11 @@ class Store:
         self.summary: str | None = None  # opens the profile in every mode
         self.model_up = True
         self.embeddings_up = True
+        self._chance = random.Random(0)
+
+    def new_id(self) -> str:
+        """The same ids in each run, so that one demo command can use what another printed."""
+        return str(uuid.UUID(int=self._chance.getrandbits(128), version=4))
 
     def add_memory(
         self,
@@ -79,7 +85,7 @@ class Store:
         priority: int = 70,
         hours_ago: float = 0,
     ) -> str:
-        memory_id, at = str(uuid.uuid4()), stamp(hours_ago)
+        memory_id, at = self.new_id(), stamp(hours_ago)
         self.memories[memory_id] = {
             "memory_id": memory_id,
             "content": content,
@@ -113,7 +119,7 @@ class Store:
         return page_id
 
     def add_scene(self, title: str, content: str) -> str:
-        scene_id = str(uuid.uuid4())
+        scene_id = self.new_id()
         scene = {"scene_id": scene_id, "title": title, "content": content}
         self.scenes[scene_id] = scene | {"heat": 1, "updated_at": stamp()}
         return scene_id
@@ -139,7 +145,7 @@ class Store:
             for turn in turns
             for role, text in zip(("user", "assistant"), turn, strict=True)
         ]
-        session = Session(session_key, agent_id, at, messages, status)
+        session = Session(self.new_id(), session_key, agent_id, at, messages, status)
         if status == "refined":
             session.refined_at, session.refined_messages = at, len(messages)
         self.sessions[session.file_id] = session
@@ -149,7 +155,7 @@ class Store:
         self, kind: str, payload: Json, *, source: str = "care", hours_ago: float = 0
     ) -> str:
         """Any event. Those whose kind starts with `care_` are the care signals."""
-        event_id = str(uuid.uuid4())
+        event_id = self.new_id()
         event = {"event_id": event_id, "type": kind, "source": source, "payload": payload}
         self.events[event_id] = event | {"ts": stamp(hours_ago)}
         return event_id

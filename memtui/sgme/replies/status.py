@@ -115,8 +115,6 @@ class Stats(Reply):
 
 class Triggered(Reply):
     status: str
-    file_id: str | None = None
 
     def lines(self) -> Iterable[Line]:
-        what = "the sessions that wait" if self.file_id in (None, "batch") else self.file_id
-        yield f"SGME is refining {what} in the background."
+        yield "SGME has started to refine the waiting sessions."
