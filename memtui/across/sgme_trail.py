@@ -140,12 +140,21 @@ class SgmeTrail:
         self.stored = [
             Link("sgme", "no", f"SGME finds no memory, wiki page or skill with it{doubt}")
         ]
-        kin = {h.ref: h.text for h in hits if self._sources & {t.file_id for t in h.trace}}
-        kin |= {f"memory:{m.memory_id}": m.content for m in listed if self._sources & {*m.file_ids}}
-        finding = "Possible match: a memory from that session, in other words"
-        self.stored += furthest(
-            [Link("sgme", "maybe", finding, ref, self.fact.shown_in(kin[ref])) for ref in kin]
-        )
+        self.stored += furthest(self._possible(hits, listed))
+
+    def _possible(self, hits: Sequence[Hit], listed: Sequence[Memory]) -> list[Link]:
+        """Memories made from a session that holds the words, active ones first."""
+        sources = self._sources
+        kin = {h.ref: (h.text, h.status) for h in hits if sources & {t.file_id for t in h.trace}}
+        for memory in listed:
+            if sources.intersection(memory.file_ids):
+                kin[f"memory:{memory.memory_id}"] = memory.content, memory.status
+        links = []
+        for ref, (content, status) in sorted(kin.items(), key=lambda item: item[1][1] != "active"):
+            state = "" if status == "active" else f" ({status or 'status unknown'})"
+            finding = f"Possible match: a memory from that session, in other words{state}"
+            links.append(Link("sgme", "maybe", finding, ref, self.fact.shown_in(content)))
+        return links
 
     async def _opened(self, hits: Sequence[Hit]) -> Link | None:
         pages = [hit for hit in hits if hit.page_id][:_OPENED]

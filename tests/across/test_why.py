@@ -95,8 +95,10 @@ async def test_a_memory_in_other_words_is_only_a_possible_match(sgme):
     tell()
     copy = sgme.add_session("nodecode-s-NEW", [(FACT, "Noted.")])
     memory = sgme.add_memory("The servers reboot each morning.", file_id=copy)
+    sgme.add_memory("They reboot at dawn.", file_id=copy, status="rejected")
     trail = await why(context(), query=WORDS)
-    assert [link.ref for link in trail.evidence if link.answer == "maybe"] == [f"memory:{memory}"]
+    active, rejected = [link for link in trail.evidence if link.answer == "maybe"]
+    assert active.ref == f"memory:{memory}" and rejected.finding.endswith("(rejected)")
     assert await climb() == ("said-only", "index remember", "in-context")
 
 
