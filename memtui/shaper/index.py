@@ -162,7 +162,7 @@ _PAST_BUDGET = Problem(
     "past-budget",
     "warning",
     "past the budget, so it never reaches the model",
-    "Move it up, shorten other entries, or raise memory-shaper.index_chars",
+    "Move up what matters, shorten entries, or raise memory-shaper.index_chars",
 )
 
 
