@@ -112,7 +112,8 @@ class Draft:
         for bit, first in enumerate(range(0, len(columns), group)):
             _mark(coarse, coarse_bits, bit, _union(columns[first : first + group]))
         pages = [*coarse.paged(coarse_bits.tobytes()), *fine.paged(fine_bits.T.tobytes())]
-        return Header(self.runs, packed, group, coarse, fine), b"".join(pages)
+        oldest = min(piece.oldest for piece, _ in self.pieces)
+        return Header(self.runs, packed, oldest, group, coarse, fine), b"".join(pages)
 
 
 def _piece_end(transcript: Transcript, start: int, end: int) -> int:

@@ -60,19 +60,23 @@ class Plan:
         return sum(gap.end - gap.start for gap in self.gaps)
 
     def candidates(
-        self, words: Sequence[str], floor: Callable[[], bytes]
+        self, words: Sequence[str], floor: Callable[[], bytes], ceiling: bytes
     ) -> Iterator[tuple[Session, Piece]]:
-        """The pieces that may hold the words, newest first, until they are older than `floor`."""
+        """The pieces that may hold the words, newest first, between two bounds on time."""
         grams = segment.grams_of(words)
 
         def pieces(part: Segment) -> Iterator[tuple[bytes, Session | None, Piece | None]]:
             yield part.newest, None, None  # the merge reads no table before it comes to this time
             for piece in part.candidates(grams):
                 run = part.runs[piece.run]
-                if id(run) in self.true:
+                if piece.oldest <= ceiling and id(run) in self.true:
                     yield piece.newest, self.listing.sessions[run.label], piece
 
-        parts = [part for part in self.segments if any(id(run) in self.true for run in part.runs)]
+        parts = [
+            part
+            for part in self.segments
+            if part.header.oldest <= ceiling and any(id(run) in self.true for run in part.runs)
+        ]
         merged = heapq.merge(*map(pieces, parts), key=lambda entry: entry[0], reverse=True)
         for newest, session, piece in merged:
             if newest < floor():

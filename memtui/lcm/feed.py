@@ -100,11 +100,13 @@ class Feed:
         try:
             with self.store.open(label) as transcript:
                 start = self._resume(transcript, old) if old else 0
-                if start is None or transcript.size - start > CATCH_UP:
+                huge = transcript.size - (start or 0) > CATCH_UP
+                if start is None or huge:
                     self._invalidate(label, update)
+                if huge:
                     blocks = transcript.before(None, self._count)
                 else:
-                    blocks = list(transcript.forward(start))
+                    blocks = list(transcript.forward(start or 0))
                 self._prints[label] = _print(transcript, transcript.size)
         except UNREADABLE:  # the file stays as it was known, so the next poll tries again
             del sessions[label]

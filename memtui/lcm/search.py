@@ -96,9 +96,8 @@ def find(
         job.total = plan.uncovered
         for gap in plan.gaps:
             job.scan(*gap)
-        for session, piece in plan.candidates(query.words, lambda: job.floor):
-            if piece.oldest <= job.ceiling:
-                job.scan(session, piece.start, piece.end, piece.plain)
+        for session, piece in plan.candidates(query.words, lambda: job.floor, job.ceiling):
+            job.scan(session, piece.start, piece.end, piece.plain)
         return job.page()
 
 

@@ -87,6 +87,7 @@ class Header(msgspec.Struct, frozen=True, array_like=True):
 
     runs: list[Run]
     pieces: bytes
+    oldest: bytes
     group: int
     coarse: Table
     fine: Table

@@ -63,7 +63,8 @@ class Sieve:
     def _anchored(self, data: bytes, length: int) -> dict[int, Line]:
         if len(self._folded) < len(data):
             self._folded = bytearray(len(data))
-        anchors, folded, find, found, at = self._anchors, self._folded, sz.find, {}, 0
+        found: dict[int, Line] = {}
+        anchors, folded, find, at = self._anchors, self._folded, sz.find, 0
         sz.translate(data, self._table, out=folded)
         while at < length and (hit := find(folded, anchors[0], at, length) if anchors else at) >= 0:
             start, at = _line_at(data, hit, length)

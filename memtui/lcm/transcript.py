@@ -5,7 +5,9 @@ import re
 import stat
 from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
-from typing import NamedTuple, Self
+from typing import Self
+
+import msgspec
 
 from memtui.core import limits, text
 from memtui.core.errors import MemtuiError
@@ -22,7 +24,7 @@ _SAMPLES = 32
 _OPENING_BLOCKS = 50
 
 
-class Session(NamedTuple):
+class Session(msgspec.Struct, frozen=True, gc=False):
     """A session file at one moment. Any write makes it unequal to what it was."""
 
     label: str
