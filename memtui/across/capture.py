@@ -15,8 +15,8 @@ from memtui.core.view import Line, Span
 from memtui.lcm.append import Message, append_turn
 from memtui.lcm.store import Store
 
-# With the time to close the connection and report, a slow server costs under 3 s.
-SGME_SECONDS = 2.5
+# Leaves time to start, write and report, so that a slow server costs under 3 s in all.
+SGME_SECONDS = 2.2
 _SHAPE = 'Give {"session": "s1", "messages": [{"role": "user", "content": "…"}, …]}'
 
 _AnyCase = BeforeValidator(lambda role: role.strip().lower() if isinstance(role, str) else role)
@@ -115,7 +115,10 @@ async def capture(context: Context, args: CaptureArgs) -> Captured:
         raise MemtuiError("The turn names no session", _SHAPE)
     result = Captured(session=session, refs=[])
     if context.settings.lcm.value:
-        messages = [Message(m.role, m.content or "", m.name or "", m.failed) for m in turn.messages]
+        messages = [
+            Message(m.role, m.content or "", text.trim(m.name or ""), m.failed)
+            for m in turn.messages
+        ]
         blocks = await in_thread(append_turn, context.shared(Store), session, messages)
         result.refs = [block.ref for block in blocks]
     if broken := context.settings.sgme.error:

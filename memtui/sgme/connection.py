@@ -1,7 +1,7 @@
 """What is known of one server and its keys, and the three kinds of request."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Literal
 
@@ -81,7 +81,8 @@ class Connection:
     ) -> R:
         path = path.format(segment(item_id))
         try:
-            return await self._request(reply, "GET", path, values, "agent", polled)
+            with self._using("agent") as wire:
+                return await wire.request(reply, "GET", path, values, "agent", polled)
         except NotFound:
             renamed = "; an updated memory gets a new id" if what == "memory" else ""
             raise NotFound(
@@ -98,7 +99,8 @@ class Connection:
         polled: bool = False,
     ) -> R:
         try:
-            return await self._request(reply, "GET", path, values, key, polled)
+            with self._using(key) as wire:
+                return await wire.request(reply, "GET", path, values, key, polled)
         except NotFound:  # how a server with the web console answers for an endpoint it lacks
             raise errors.lacking(path) from None
 
@@ -110,21 +112,16 @@ class Connection:
         key: Key = "agent",
         polled: bool = False,
     ) -> R:
-        return await self._request(reply, "POST", path, values, key, polled)
+        with self._using(key) as wire:
+            return await wire.request(reply, "POST", path, values, key, polled)
 
-    async def _request(
-        self,
-        reply: type[R],
-        method: Literal["GET", "POST"],
-        path: str,
-        values: Mapping[str, object],
-        key: Key,
-        polled: bool,
-    ) -> R:
+    @contextmanager
+    def _using(self, key: Key) -> Iterator[Wire]:
+        """The wire, for one request whose failure may change what is known."""
         if key == "admin":
             self.require_admin()
         try:
-            return await self.wire.request(reply, method, path, values, key, polled)
+            yield self.wire
         except NoAdmin as error:  # a server may ban whoever keeps sending a wrong key
             self.admin_rejected = error
             raise

@@ -192,8 +192,10 @@ def _make_http(server: SgmeServer) -> "httpx.AsyncClient":
     """Takes tens of milliseconds, so it runs off the event loop."""
     import ssl
 
+    import anyio
     import httpx
 
+    anyio.run(anyio.sleep, 0)  # loads what httpx would load on the loop, in its first request
     # The size limit counts the bytes on the wire, so nothing may be compressed.
     headers = {"Accept-Encoding": "identity"}
     if server.bearer:
