@@ -1,11 +1,15 @@
 """The command line, derived from the tools."""
 
 import gc
+import os
 import sys
 
 
 def main() -> None:
     gc.disable()  # start-up makes no garbage; whatever runs next turns it on again
+    if sys.getfilesystemencoding() != "utf-8":  # Nodecode names files in UTF-8, in any locale
+        again = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+        os.execve(sys.executable, again, os.environ | {"PYTHONUTF8": "1"})
     try:
         from memtui.cli.root import run
 

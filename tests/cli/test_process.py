@@ -38,9 +38,9 @@ def test_output_that_cannot_be_written_is_a_failure(home):
 
 def test_an_ascii_locale_reads_and_prints_chinese(home):
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    done = memtui("lcm", "search", "记忆", "--scope", "all", env=os.environ | ascii_only)
+    done = memtui("index", "topic", "记忆引擎", env=os.environ | ascii_only)
     assert (done.returncode, done.stderr) == (0, "")
-    assert "记忆" in done.stdout
+    assert done.stdout == (home / "memory" / "记忆引擎.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -103,4 +103,13 @@ def test_a_signal_leaves_nothing_of_the_demo(tmp_path, scratch, number):
         assert list(temporary.iterdir())
         terminal.process.send_signal(number)
         assert terminal.process.wait(10) == -number
+    assert contents(temporary) == contents(scratch) == {}
+
+
+def test_the_demo_dashboard_opens_and_leaves_nothing(tmp_path, scratch):
+    (temporary := tmp_path / "tmp").mkdir()
+    with Terminal([*MEMTUI, "--demo"], env={"TMPDIR": str(temporary)}) as terminal:
+        terminal.wait_for("Move billing to Postgres 17")
+        terminal.send("q")
+        assert terminal.process.wait(10) == 0
     assert contents(temporary) == contents(scratch) == {}

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import re
@@ -10,6 +11,7 @@ from mcp import Client, StdioServerParameters
 from memtui import registry
 from memtui.across.catalogue import action
 from memtui.across.undo import undo
+from memtui.lcm.cache import SMALL_STORE, Cache
 from tests.servers import AGENT_KEY
 from tests.support import MEMTUI, configure, contents, context, memtui
 from tests.tool_cases import CASES, prepare
@@ -96,6 +98,17 @@ async def test_the_session_the_agent_id_and_the_prune_at_start(home, sgme):
         await call(client, "sgme_signal_pull")
     assert json.loads(old.with_name("pending.json").read_bytes())["session"] == "s-7HD2M0XP"
     assert set(sgme.cursors) == {"helm"}
+
+
+async def test_it_builds_the_search_cache_of_a_large_store(home):
+    block = {"seq": 1, "at": "2026-12-01T10:00:00.000Z", "role": "user", "text": "hay " * 500}
+    line = json.dumps(block) + "\n"
+    (home / "lcm-x" / "big.jsonl").write_text(line * (SMALL_STORE // len(line) + 1))
+    cache = Cache(context().settings)
+    async with connect("mcp") as client, asyncio.timeout(60):
+        while not cache.size():
+            await asyncio.sleep(0.05)
+        assert "lcm:s-K3F9Q2ZA:8" in await call(client, "lcm_search", query="canary rollback")
 
 
 def test_briefs_that_cannot_be_pruned_cost_only_a_warning(home):
