@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -111,5 +112,8 @@ def test_the_demo_dashboard_opens_and_leaves_nothing(tmp_path, scratch):
     with Terminal([*MEMTUI, "--demo"], env={"TMPDIR": str(temporary)}) as terminal:
         terminal.wait_for("Move billing to Postgres 17")
         terminal.send("q")
-        assert terminal.process.wait(10) == 0
+        deadline = time.monotonic() + 20
+        while terminal.process.poll() is None and time.monotonic() < deadline:
+            terminal.watch(0.05)  # a terminal that is not read would block the last frame
+        assert terminal.process.poll() == 0
     assert contents(temporary) == contents(scratch) == {}
