@@ -72,9 +72,9 @@ class Draft:
 
     def take(self, transcript: Transcript, start: int, end: int) -> Run | None:
         """Take in whole lines until the draft is full, or a line is unfinished or too long."""
-        hasher, skipped = cache.new_digest(transcript, start), set[int]()
-        transcript.on_skip = lambda offset, _: skipped.add(offset)
-        at, blocks = start, 0
+        hasher, skipped = cache.new_digest(transcript, start), list[int]()
+        transcript.on_skip = lambda offset, _: skipped.append(offset)
+        at, seqs = start, list[int]()
         while at < end and not self.full:
             stop = _piece_end(transcript, at, end)
             data = transcript.read(at, stop) if stop - at <= limits.LINE else b""
@@ -84,17 +84,22 @@ class Draft:
             bounds = [bound(block.at) for block in found] or [bound("")]
             grams = None
             if len(data) <= LONGEST_PIECE:
-                grams = grams_in(" ".join([text.lower(block.text) for block in found]).encode())
+                texts = [block.text for block in found]
+                if skipped and skipped[-1] >= at:  # so that a search names the damaged line
+                    texts.append(data.decode(errors="replace"))
+                grams = grams_in(" ".join(map(text.lower, texts)).encode())
                 self.grams += len(grams)
             place = len(self.runs), at, at + len(data)
             piece = Piece(*place, min(bounds), max(bounds), is_plain(data))
             self.pieces.append((piece, grams))
             hasher.update(data)
             self.covered += len(data)
-            at, blocks = piece.end, blocks + len(found)
+            seqs += [block.seq for block in found]
+            at = piece.end
         if at == start:
             return None
-        self.runs.append(Run(transcript.label, start, at, hasher.digest(), blocks, len(skipped)))
+        counts = len(seqs), len(skipped), (_held(min(seqs, default=0)), _held(max(seqs, default=0)))
+        self.runs.append(Run(transcript.label, start, at, hasher.digest(), *counts))
         return self.runs[-1]
 
     def finished(self) -> tuple[Header, bytes]:
@@ -114,6 +119,11 @@ class Draft:
         pages = [*coarse.paged(coarse_bits.tobytes()), *fine.paged(fine_bits.T.tobytes())]
         oldest = min(piece.oldest for piece, _ in self.pieces)
         return Header(self.runs, packed, oldest, group, coarse, fine), b"".join(pages)
+
+
+def _held(seq: int) -> int:
+    """Within what a header can store."""
+    return max(0, min(seq, sys.maxsize))
 
 
 def _piece_end(transcript: Transcript, start: int, end: int) -> int:

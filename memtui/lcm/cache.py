@@ -25,7 +25,7 @@ SMALL_STORE = 8_000_000
 SEGMENT_BYTES = 64_000_000
 # New data waits until there is this much of it, and is read directly meanwhile.
 BATCH = 1_000_000
-# Below this, the note about a stretch would take up the stretch's share of the cache.
+# Below this, and more for a long label, the note about a gap would use up its share of the cache.
 LEAST_GAP = 2_000
 MOST_SMALL_SEGMENTS = 8
 # A second write within one tick of the file clock leaves the file's times as they were.
@@ -98,7 +98,7 @@ class Plan:
 
     def backlog(self) -> list[Gap]:
         """The gaps to take in, if they are worth a segment."""
-        gaps = [gap for gap in self.gaps if gap.end - gap.start >= LEAST_GAP]
+        gaps = [g for g in self.gaps if g.end - g.start >= LEAST_GAP + 16 * len(g.session.label)]
         worth = sum(gap.end - gap.start for gap in gaps) >= BATCH
         return gaps if worth and self.listing.size >= SMALL_STORE else []
 

@@ -9,12 +9,13 @@ from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
 
-from memtui.core import times
+from memtui.core import limits, times
 from memtui.lcm.blocks import Block, parse
 from memtui.lcm.store import SUFFIX, UNREADABLE, Listing, Store
 from memtui.lcm.transcript import Session, Transcript
 
-# More new data than this in one file is a copy, not a conversation: only its end is read.
+# More new data than this in one poll is a copy, not a conversation. The files that grew most
+# are then invalidated, and deliver only their blocks that are among the newest.
 CATCH_UP = 8_000_000
 
 _QUICK_FILES = 16
@@ -79,41 +80,46 @@ class Feed:
             else:
                 new, labels = self.store.relisted(old, names), set()
             labels |= {name.removesuffix(SUFFIX) for name in names if name.endswith(SUFFIX)}
-            update = Update([], set())
-            for label in sorted(labels):
-                self._follow(label, new.sessions, update)
+            update, allowance = Update([], set()), CATCH_UP
+            for label in sorted(labels, key=lambda label: _size(new, label) - _size(old, label)):
+                allowance -= self._follow(label, new.sessions, update, allowance)
             if new != old:
                 self.listing = new
             if update.invalidated:
                 self._refill()
+                unread = update.invalidated - {block.label for block in update.blocks}
+                update.blocks.extend(block for block in self.newest if block.label in unread)
             elif update.blocks:
                 self.newest = sorted(self.newest + update.blocks, key=_key)[-self._count :]
             return update
 
-    def _follow(self, label: str, sessions: dict[str, Session], update: Update) -> None:
-        """Add one file's news to `update`, and put the file into `sessions` as it was read."""
+    def _follow(
+        self, label: str, sessions: dict[str, Session], update: Update, allowance: int
+    ) -> int:
+        """Add one file's news to `update`, and say how much of the allowance that took.
+
+        The file goes into `sessions` as it was when read, which is where the next poll resumes.
+        """
         old = self.listing.sessions.get(label)
         if label not in sessions:
             if old:
                 self._invalidate(label, update)
-            return
+            return 0
         try:
             with self.store.open(label) as transcript:
                 start = self._resume(transcript, old) if old else 0
-                huge = transcript.size - (start or 0) > CATCH_UP
-                if start is None or huge:
+                news = transcript.size - (start or 0)
+                if start is None or news > allowance:
                     self._invalidate(label, update)
-                if huge:
-                    blocks = transcript.before(None, self._count)
-                else:
-                    blocks = list(transcript.forward(start or 0))
+                blocks = list(transcript.forward(start or 0)) if news <= allowance else []
                 self._prints[label] = _print(transcript, transcript.size)
         except UNREADABLE:  # the file stays as it was known, so the next poll tries again
             del sessions[label]
             sessions.update({label: old} if old else {})
-        else:
-            sessions[label] = transcript.session
-            update.blocks.extend(blocks)
+            return 0
+        sessions[label] = transcript.session
+        update.blocks.extend(blocks)
+        return news if blocks else 0
 
     def _invalidate(self, label: str, update: Update) -> None:
         update.invalidated.add(label)
@@ -129,7 +135,7 @@ class Feed:
             return None
         start = transcript.line_start(old.size)
         # A last line that lacked only its LF has been delivered already.
-        whole = 0 < old.size - start <= CATCH_UP and parse(transcript.read(start, old.size))
+        whole = 0 < old.size - start <= limits.LINE and parse(transcript.read(start, old.size))
         return old.size if whole else start
 
     def _remember(self, transcript: Transcript) -> None:
@@ -167,3 +173,7 @@ class Feed:
 def _print(transcript: Transcript, size: int) -> int:
     reach = min(size, _PRINT_BYTES)
     return hash((transcript.read(0, reach), transcript.read(size - reach, size)))
+
+
+def _size(listing: Listing, label: str) -> int:
+    return listing.sessions[label].size if label in listing.sessions else 0

@@ -20,7 +20,8 @@ from memtui.lcm.sieve import Sieve
 from memtui.lcm.store import SUFFIX, UNREADABLE, Listing, Problem, Store
 from memtui.lcm.transcript import CHUNK, TOO_LONG, Session, Transcript
 
-PROGRESS_EVERY = 0.04
+FIRST_PROGRESS, PROGRESS_EVERY = 0.03, 0.1
+DAMAGED = "has the words in a line that is damaged or unfinished"
 OPEN_FILES = 8
 
 _key = attrgetter("key")
@@ -118,7 +119,7 @@ class _Job:
         self.hits: list[Block] = []  # oldest first, and one more than a page
         self.done = self.total = 0
         self._opened: dict[str, Transcript] = {}
-        self.report_at = time.monotonic() + PROGRESS_EVERY
+        self.report_at = time.monotonic() + FIRST_PROGRESS
         self.since = times.stamp(query.since, "milliseconds") if query.since else ""
         ends: list[Key] = [query.cursor] if query.cursor else []
         if query.until:
@@ -167,8 +168,11 @@ class _Job:
             for first, last, at in self.sieve.lines(data, length, plain):
                 if at and not self.floor <= at <= self.ceiling:
                     continue
-                if block := transcript.block(data[first:last], offset + first):
+                line = data[first:last]
+                if block := transcript.block(line, offset + first):
                     self._consider(block)
+                elif self.query.words and self._holds(line.decode(errors="replace")):
+                    self.unsearched.add(Problem(transcript.label + SUFFIX, DAMAGED))
             self.done += length
         if transcript.met_long_line:
             self.unsearched.add(Problem(transcript.label + SUFFIX, f"has a line that {TOO_LONG}"))

@@ -38,6 +38,7 @@ class Run(msgspec.Struct, frozen=True, array_like=True, gc=False):
     digest: int
     blocks: int
     skipped: int
+    seqs: tuple[int, int]  # the least and the greatest
 
 
 class Piece(NamedTuple):

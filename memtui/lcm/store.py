@@ -165,6 +165,11 @@ class Store:
         if len(offsets := self._skipped.setdefault(label, set())) < _REMEMBERED_LINES:
             offsets.add(offset)
 
+    def damaged(self, label: str) -> list[Problem]:
+        """The session's file, if reading it has had to skip a line."""
+        problem = Problem(label + SUFFIX, "has damaged lines, which `memtui lcm skipped` lists")
+        return [problem] if label in self._skipped else []
+
     def forget(self, label: str) -> None:
         """Drop what was seen in a file that has been replaced or removed."""
         self._skipped.pop(label, None)

@@ -184,7 +184,7 @@ class CacheState(Result):
         store = text.size(self.store_size)
         if self.size:
             yield [Span(text.size(self.size), "strong"), f" in {tilde(self.folder)}"]
-            yield f"It covers {text.size(self.covered)} of {store}; the rest is read directly."
+            yield f"It covers {text.size(self.covered)} of the store's {store}."
         elif self.needed:
             yield f"No cache yet, so each search reads all {store}."
         else:

@@ -1,13 +1,16 @@
-"""Questions about the whole store: how many blocks it holds, and which lines are left out."""
+"""Questions that would mean reading everything, if the cache did not know most of the answer."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memtui.lcm.blocks import Block, parse
 from memtui.lcm.cache import Plan
 from memtui.lcm.store import SUFFIX, UNREADABLE, Problem, Store
 from memtui.lcm.transcript import Transcript
 
 UNFINISHED = "is unfinished"
+# The most that is read, beyond what the cache points to, to find every repeat of a seq.
+THOROUGH = 64_000_000
 
 
 class Tally(NamedTuple):
@@ -49,26 +52,36 @@ def skipped(store: Store, plan: Plan) -> Iterator[Skipped]:
         try:
             with store.open(label) as transcript:
                 faults = _read(transcript, start, end)[1]
+                if end >= transcript.size and (last := _unfinished(transcript)) is not None:
+                    faults.setdefault(last, UNFINISHED)
                 line, counted = 1, 0
-                for offset, reason in faults:
+                for offset, reason in sorted(faults.items()):
                     line += transcript.count_lines(counted, offset)
                     counted = offset
                     yield Skipped(label + SUFFIX, line, reason)
-                if end >= transcript.size and _unfinished(transcript):
-                    line += transcript.count_lines(counted, transcript.size)
-                    yield Skipped(label + SUFFIX, line, UNFINISHED)
         except UNREADABLE as error:
             yield Skipped(label + SUFFIX, None, Problem.of(label, error).reason)
 
 
-def _read(transcript: Transcript, start: int, end: int) -> tuple[int, list[tuple[int, str]]]:
-    faults: list[tuple[int, str]] = []
-    transcript.on_skip = lambda offset, reason: faults.append((offset, reason))
+def numbered(transcript: Transcript, plan: Plan, seq: int) -> list[Block]:
+    """As `Transcript.find`, with the repeats that it could miss. `plan` is of this file alone."""
+    if plan.uncovered > THOROUGH:
+        return transcript.find(seq)
+    runs = plan.runs.get(transcript.label, [])
+    places = [(run.start, run.end) for run in runs if run.seqs[0] <= seq <= run.seqs[1]]
+    places += [(gap.start, gap.end) for gap in plan.gaps]
+    return [block for place in sorted(places) for block in transcript.numbered(seq, *place)]
+
+
+def _read(transcript: Transcript, start: int, end: int) -> tuple[int, dict[int, str]]:
+    faults: dict[int, str] = {}
+    transcript.on_skip = faults.setdefault
     return sum(1 for _ in transcript.forward(start, end)), faults
 
 
-def _unfinished(transcript: Transcript) -> bool:
-    """Whether the file ends in the middle of a block."""
+def _unfinished(transcript: Transcript) -> int | None:
+    """Where the last line starts, if the file ends in the middle of a block."""
     start = transcript.line_start(transcript.size)
     chunks = transcript.chunks(start, transcript.size)
-    return any(data.strip() and not transcript.block(data, start) for _, data, _ in chunks)
+    torn = any(data.strip() and not parse(data) for _, data, _ in chunks)
+    return start if torn else None

@@ -71,7 +71,7 @@ class Listed(Result):
         return "all sessions" if self.session is None else f"session {self.session}"
 
     def cautions(self) -> Iterable[str]:
-        return [f"Not searched: {problem}" for problem in self.unsearched]
+        return [f"Left out: {problem}" for problem in self.unsearched]
 
 
 class SearchArgs(Args):
@@ -185,7 +185,7 @@ async def lcm_expand(context: Context, args: ExpandArgs) -> Expanded:
         own = store.current(context.session) if any(name is None for name, _ in refs) else None
         for name, seq in refs:
             label = store.label(name or own or "")
-            blocks = _with_neighbours(store, label, seq, around)
+            blocks = _with_neighbours(context, label, seq, around)
             # Keys are hidden before the cut, which could leave half of one.
             limit = store.settings.expand_chars
             answer.blocks += [Shown.of(b, clip(text.redact(b.text), limit)) for b in blocks]
@@ -197,12 +197,14 @@ async def lcm_expand(context: Context, args: ExpandArgs) -> Expanded:
     return answer
 
 
-def _with_neighbours(store: Store, label: str, seq: int, around: int) -> list[Block]:
+def _with_neighbours(context: Context, label: str, seq: int, around: int) -> list[Block]:
+    store = context.shared(Store)
+    plan = context.shared(Cache).plan(store.only(label))
     try:
         with store.open(label) as transcript:
             return [
                 near
-                for block in transcript.find(seq)
+                for block in survey.numbered(transcript, plan, seq)
                 for near in (
                     *transcript.before(block.offset, around),
                     block,
@@ -245,7 +247,7 @@ async def lcm_recent(context: Context, args: RecentArgs) -> Recent:
         if label is None:
             blocks, _, unsearched = find(context, Query([], roles, limit=count))
         else:
-            blocks, unsearched = _last(store, label, roles, count), []
+            blocks, unsearched = _last(store, label, roles, count), store.damaged(label)
         shown = [Shown.of(block, text.preview(block.text)) for block in reversed(blocks)]
         return Recent(session=label, blocks=shown, unsearched=list(map(str, unsearched)))
 

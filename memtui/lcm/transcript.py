@@ -15,6 +15,7 @@ from memtui.lcm.blocks import Block, parse
 
 CHUNK = 1 << 18
 NOT_JSON = "is not a JSON object"
+BARE_CR = "parts its blocks with CR instead of LF"
 TOO_LONG = f"is over the limit of {text.size(limits.LINE)}"
 
 _FIRST_READ = 1 << 12
@@ -116,8 +117,11 @@ class Transcript:
     def block(self, line: bytes, offset: int) -> Block | None:
         """Parse a line. One that is blank, or still being written, is no fault."""
         block = parse(line, self.label, offset)
-        if block is None and line.endswith(b"\n") and line.strip(b" \t\r\n\xef\xbb\xbf"):
-            self.on_skip(offset, NOT_JSON)
+        if block is None and (content := line.strip(b" \t\r\n\xef\xbb\xbf")):
+            if b"}\r{" in content:
+                self.on_skip(offset, BARE_CR)
+            elif line.endswith(b"\n"):
+                self.on_skip(offset, NOT_JSON)
         return block
 
     def blocks(self, offset: int, data: bytes, length: int) -> Iterator[Block]:
@@ -174,15 +178,16 @@ class Transcript:
                 low, high = (middle, high) if probe and probe[0].seq < seq else (low, middle)
             order = sorted({(block.offset, block.seq) for block in seen})
             if all(first[1] < second[1] for first, second in pairwise(order)):
-                near = list(self._numbered(seq, low - _NEAR, self.next_start(high) + _NEAR))
+                near = list(self.numbered(seq, low - _NEAR, self.next_start(high) + _NEAR))
                 if near:
                     return near
-        return list(self._numbered(seq, 0, self.size))
+        return list(self.numbered(seq, 0, self.size))
 
-    def _numbered(self, seq: int, start: int, end: int) -> Iterator[Block]:
+    def numbered(self, seq: int, start: int, end: int) -> Iterator[Block]:
+        """The blocks with this seq between two offsets, all of which are read."""
         member = re.compile(rb'" ?[sS][eE][qQ] ?"\s*:\s*%d\b' % seq if seq else rb"\{")
         for offset, data, length in self.chunks(self.next_start(start), self.next_start(end)):
-            at = 0
+            at = 0 if not seq or b"%d" % seq in data else length
             while match := member.search(data, at, length):
                 first = data.rfind(b"\n", 0, match.start()) + 1
                 at = data.find(b"\n", match.start(), length) + 1 or length

@@ -95,6 +95,16 @@ def test_only_the_end_of_a_huge_new_file_is_read(feed, folder, monkeypatch):
     assert (update.invalidated, seqs(update.blocks)) == ({"huge"}, [96, 97, 98, 99, 100])
 
 
+def test_a_whole_store_copied_in_is_not_read_and_hides_no_append(feed, folder, path, monkeypatch):
+    monkeypatch.setattr(feed_module, "CATCH_UP", 1000)
+    for n in range(50):
+        (folder / f"copy{n}.jsonl").write_bytes(lines(range(n * 9, n * 9 + 9)))
+    append(path, line(3))
+    update = feed.poll()
+    assert refs(update.blocks)[0] == "lcm:a:3" and len(update.blocks) < 20
+    assert seqs(feed.newest) == [445, 446, 447, 448, 449]
+
+
 def test_a_quiet_poll_replaces_nothing(feed, path):
     listing, newest = feed.listing, feed.newest
     assert feed.poll() == feed.poll([path]) == ([], set())

@@ -162,8 +162,18 @@ def test_a_huge_line_is_searched_and_one_over_the_limit_is_named(cached, folder,
     assert [problem.name for problem in page.unsearched] == ["pipe.jsonl", "s.jsonl"]
 
 
+@pytest.mark.parametrize("cached", [False, True])
+def test_words_in_a_damaged_line_are_no_hit_but_are_named(cached, folder):
+    (folder / "s.jsonl").write_bytes(line(1) + line(2, "Needle")[:-3] + b"\n" + line(3))
+    if cached:
+        build()
+    assert find(context(), Query(["needle"])) == ([], None, [("s.jsonl", search.DAMAGED)])
+    assert find(context(), Query(["thread"])) == ([], None, [])
+
+
 def test_a_search_reports_progress_stops_on_request_and_leaves_nothing_open(folder, monkeypatch):
     fill(folder, random.Random(1), sessions=30, blocks=10)
+    monkeypatch.setattr(search, "FIRST_PROGRESS", -1)
     monkeypatch.setattr(search, "PROGRESS_EVERY", -1)
     cancel, seen, descriptors = threading.Event(), [], len(os.listdir("/dev/fd"))
 

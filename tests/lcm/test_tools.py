@@ -5,6 +5,7 @@ import pytest
 from memtui.core import text
 from memtui.core.errors import MemtuiError, NotSetUp
 from memtui.core.view import plain
+from memtui.lcm import transcript
 from memtui.lcm.store_tools import lcm_export, lcm_sessions, lcm_skipped
 from memtui.lcm.tools import lcm_expand, lcm_recent, lcm_search, lcm_status
 from tests.lcm.samples import append, build, line, lines, refs
@@ -55,6 +56,23 @@ async def test_expand_cuts_long_text_but_never_through_a_key(folder):
     (folder / "s.jsonl").write_bytes(line(1, "x" * 492 + KEY + "y" * 100))
     (block,) = (await lcm_expand(context(), refs="1")).blocks
     assert block.text == "x" * 492 + "[hidden \n... [truncated 104 chars]"
+
+
+@pytest.mark.parametrize("cached", [False, True])
+async def test_expand_gives_every_block_of_a_repeated_seq(cached, folder, tiny_cache, monkeypatch):
+    monkeypatch.setattr(transcript, "_NEAR", 500)
+    late = line(7, "again") + line(10**30, second=0)
+    (folder / "s.jsonl").write_bytes(lines(range(1, 777)) + late + lines(range(777, 999)))
+    if cached:
+        build()
+    answer = await lcm_expand(context(), refs="7 998")
+    assert [block.text for block in answer.blocks] == ["block 7", "again", "block 998"]
+
+
+async def test_bare_cr_line_ends_are_named(folder):
+    (folder / "s.jsonl").write_bytes(lines([1, 2]).replace(b"\n", b"\r"))
+    assert "has damaged lines" in (await lcm_recent(context())).cautions()[0]
+    assert [row.reason for row in (await lcm_skipped(context())).skipped] == [transcript.BARE_CR]
 
 
 async def test_this_session_is_the_named_one_else_the_last_else_all(home):
