@@ -21,6 +21,10 @@ class Effect(Enum):
     REPLACES = "may replace or remove data"
     FINAL = "cannot be undone"
 
+    @property
+    def writes(self) -> bool:
+        return self not in (Effect.READS, Effect.COUNTS)
+
 
 class Input(Enum):
     """How a person gives an argument. It goes in the argument's `Annotated` metadata."""

@@ -9,6 +9,7 @@ from textual.keys import Keys
 
 F = TypeVar("F", bound=Callable[..., object])
 
+_EDITING = {"space", "home", "end", "left", "right", "backspace", "delete"}
 _SHOWN = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup"}
 _SHOWN |= {"up": "↑", "down": "↓", "left": "←", "right": "→"}
 
@@ -95,7 +96,7 @@ class Keymap:
                 keys = tuple(
                     key
                     for key in self.rebound.get(found.name, found.keys)
-                    if key not in taken and not (typing and (len(key) == 1 or key == "space"))
+                    if key not in taken and not (typing and (len(key) == 1 or key in _EDITING))
                 )
                 if keys and (found.when is None or found.when(owner)):
                     taken.update(keys)

@@ -43,6 +43,7 @@ class Notices(events.FileSystemEventHandler):
                 self._watches[place] = self._observer.schedule(
                     self, place[0], event_filter=_CHANGES
                 )
+                self._on_change(place[0])  # for whatever happened before the watch began
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for path in filter(None, (event.src_path, event.dest_path)):

@@ -7,8 +7,10 @@ from collections.abc import Awaitable, Coroutine, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from rich.cells import cell_len
+
 from memtui.core import view
-from memtui.core.context import Context, Preview
+from memtui.core.context import Preview
 from memtui.core.errors import Declined, MemtuiError, from_os_error
 from memtui.core.files import in_thread
 from memtui.core.findings import Call
@@ -79,9 +81,6 @@ class Runner:
             error = from_os_error(error) if isinstance(error, OSError) else error
             await self.dashboard.open(Viewer("That did not work", explained(error)))
 
-    def context(self, session: str | None = None) -> Context:
-        return replace(self.dashboard.live.context, session=session, ask=self._ask)
-
     async def _ask(self, preview: Preview) -> bool:
         from memtui.ui.dialogs.confirm import Confirm
 
@@ -90,11 +89,12 @@ class Runner:
 
     async def call(self, call: Call, session: str | None = None) -> Result:
         """Run a tool. After one that writes, the panes look again at once."""
-        from memtui.core.tool import Effect
-
         tool = (await self.tools())[call.command]
-        result: Result = await tool(self.context(session), **call.args)
-        if tool.effect not in (Effect.READS, Effect.COUNTS):
+        # A certain fix is described where its key is offered, so it takes that one key.
+        ask = None if call.command == "index fix" else self._ask
+        context = replace(self.dashboard.live.context, session=session, ask=ask)
+        result: Result = await tool(context, **call.args)
+        if tool.effect.writes:
             live = self.dashboard.live
             await live.look_at_files()
             if call.command.startswith(("sgme", "undo", "capture")):
@@ -114,17 +114,16 @@ class Runner:
         from memtui.ui.dialogs.form import Form
 
         tool = (await self.tools())[command]
-        if obstacle := tool.obstacle(self.context()):
+        if obstacle := tool.obstacle(self.dashboard.live.context):
             raise obstacle
         await self.dashboard.open(Form(tool, given, editing=editing))
 
     async def perform(self, call: Call) -> None:
-        await self.announce(call, await self.call(call))
-
-    async def announce(self, call: Call, result: Result) -> None:
-        said = view.plain(result.lines())
-        brief = "\n" not in said and len(said) < self.dashboard.size.width - 2
-        if brief and not list(result.cautions()) and result.next_step() is None:
+        """The panes show what a write did, so its first line is enough."""
+        result = await self.call(call)
+        said = view.plain(result.lines()).partition("\n")[0]
+        short = cell_len(said) < self.dashboard.size.width - 2 and not list(result.cautions())
+        if short and self._tools[call.command].effect.writes:
             self.dashboard.footer.say(said, "ok")
         else:
             await self.present([call], [result])

@@ -38,7 +38,7 @@ def _handed_over(app: App[None]) -> Iterator[None]:
 
 def show_plainly(app: App[None], clean: str) -> None:
     with _handed_over(app), suppress(OSError):
-        print(f"\n{clean}\n\n-- Select the text above, then press enter to go back --", flush=True)
+        print(f"\n{clean}\n\n-- Select it, then press enter --", flush=True)
         sys.stdin.buffer.readline()
 
 

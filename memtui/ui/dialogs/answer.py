@@ -47,7 +47,14 @@ class Answer(Viewer):
     def run_step(self) -> None:
         """Run the next step that the answer proposes"""
         if self.step:
-            self.dashboard.runner.act(self.step)
+            self.dashboard.runner.spawn(self._take_step(self.step), "again")
+
+    async def _take_step(self, step: Call) -> None:
+        """An answer that only read is read again, to show what the step changed."""
+        runner = self.dashboard.runner
+        await runner.perform(step)
+        if not (await runner.tools())[self.calls[-1].command].effect.writes:
+            await self._again()
 
     @action("tab n", "pick a reference", when=lambda answer: answer._refs)
     def next_reference(self) -> None:
@@ -74,11 +81,11 @@ class Answer(Viewer):
     @action("r", "run again")
     def run_again(self) -> None:
         """Run the tool again"""
-        self.dashboard.runner.spawn(self._again(), replaces="again")
+        self.dashboard.footer.say("Running again", "dim")
+        self.dashboard.runner.spawn(self._again(), "again")
 
     async def _again(self) -> None:
         runner = self.dashboard.runner
         self.results = [await runner.call(call, self.asked_as) for call in self.calls]
         if self.is_attached:
             self._lay_out()
-        runner.dashboard.footer.say("Ran again", "dim")

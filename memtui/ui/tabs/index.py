@@ -76,7 +76,10 @@ class Entries(Listing[Item]):
         for problem in item.problems:
             if problem.code != "past-budget":
                 key = self.dashboard.keymap.key("index.fix", "x")
-                hint = [(key, "heading"), (" fixes it", "dim")] * (problem.mended is not None)
+                hint = [
+                    (key, "heading"),
+                    (" fixes it" if problem.mended else " removes it", "dim"),
+                ] * (problem.mended is not None)
                 said = summaries.marked(problem.severity, problem.message)
                 rows.append(spread([("    ", ""), said], hint, width))
         return rows
@@ -131,6 +134,8 @@ class IndexTab(Split):
         for problem in problems if self.entries.items else ():
             lines.append([summaries.marked(problem.severity, problem.message)])
             lines.append([Span(f"  {problem.fix}", "dim")])
+            if problem.mended:
+                lines.append([Span("  becomes ", "dim"), Span(problem.mended, "ok")])
         content = None
         try:
             content = await in_thread(read_topic, settings, name) if settings and name else None
