@@ -1,0 +1,1 @@
+"""Measurements through a real pseudo-terminal. docs/performance.md has the method."""
