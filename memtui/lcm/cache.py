@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -128,6 +129,9 @@ class Cache:
         self.folder = cache_folder(settings)
         self._store = Store(settings)
         self._segments: dict[str, Segment] = {}
+        # By label: the runs that the segments hold, and how a file was last found to be covered.
+        self._claims: dict[str, list[Run]] = {}
+        self._covers: dict[str, tuple[Session, list[Run], list[Gap]]] = {}
         self._checks: dict[str, Check] = {}
         self._unsaved = False
         self._plan: Plan | None = None
@@ -144,46 +148,52 @@ class Cache:
         while not self._lock.acquire(timeout=0.002):
             check()
         try:
-            parts, plan = self._load(), self._plan
-            if not plan or plan.listing is not listing or plan.segments != parts:
-                plan = self._plan = self._make_plan(listing, parts, check)
-            return plan
+            self._load()
+            if self._plan is None or self._plan.listing is not listing:
+                self._plan = self._make_plan(listing, check)
+            return self._plan
         finally:
             self._lock.release()
 
-    def _load(self) -> list[Segment]:
-        known, self._segments = self._segments, {}
+    def _load(self) -> None:
+        found = {}
         for name in self.files():
             if name.endswith(segment.SUFFIX):
                 with suppress(Damaged):
-                    self._segments[name] = known.get(name) or Segment(self.folder / name)
-        if self._segments.keys() - known.keys():
-            with suppress(Damaged):
-                self._checks |= segment.read_framed(self.folder / _CHECKS, dict[str, Check])[0]
-        return list(self._segments.values())
+                    found[name] = self._segments.get(name) or Segment(self.folder / name)
+        if found == self._segments:
+            return
+        self._segments, self._claims, self._covers, self._plan = found, {}, {}, None
+        runs = (run for part in found.values() for run in part.runs)
+        for run in sorted(runs, key=lambda run: run.start):
+            self._claims.setdefault(run.label, []).append(run)
+        with suppress(Damaged):
+            self._checks |= segment.read_framed(self.folder / _CHECKS, dict[str, Check])[0]
 
-    def _make_plan(self, listing: Listing, parts: list[Segment], check: Callable[[], None]) -> Plan:
-        claimed: dict[str, list[Run]] = {}
-        for part in parts:
-            for run in part.runs:
-                claimed.setdefault(run.label, []).append(run)
-        plan = Plan(listing, parts, {}, set(), [])
+    def _make_plan(self, listing: Listing, check: Callable[[], None]) -> Plan:
+        runs, gaps = {}, []
         for label, session in listing.sessions.items():
-            at, runs = 0, claimed.get(label, [])
-            runs.sort(key=lambda run: run.start)
-            true = plan.runs[label] = []
-            for run in runs:
-                if run.start < at or not self._is_true(run, session, check):
-                    continue
-                if run.start > at:
-                    plan.gaps.append(Gap(session, at, run.start))
-                true.append(run)
-                plan.true.add(id(run))
+            known = self._covers.get(label)
+            if known is None or known[0] != session:
+                steady = settled(session)
+                known = session, *self._cover(session, check)
+                if steady and label in self._claims:
+                    self._covers[label] = known
+            runs[label] = known[1]
+            gaps += known[2]
+        gaps.sort(key=lambda gap: gap.session.mtime, reverse=True)
+        true = set(map(id, chain.from_iterable(runs.values())))
+        return Plan(listing, list(self._segments.values()), runs, true, gaps)
+
+    def _cover(self, session: Session, check: Callable[[], None]) -> tuple[list[Run], list[Gap]]:
+        at, runs, gaps = 0, [], []
+        for run in self._claims.get(session.label, ()):
+            if run.start >= at and self._is_true(run, session, check):
+                runs.append(run)
+                gaps.append(Gap(session, at, run.start))
                 at = run.end
-            if at < session.size:
-                plan.gaps.append(Gap(session, at, session.size))
-        plan.gaps.sort(key=lambda gap: gap.session.mtime, reverse=True)
-        return plan
+        gaps.append(Gap(session, at, session.size))
+        return runs, [gap for gap in gaps if gap.start < gap.end]
 
     def _is_true(self, run: Run, session: Session, check: Callable[[], None]) -> bool:
         """Any change to a file, even an append, has its runs compared with its bytes again."""

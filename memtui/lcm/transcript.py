@@ -99,8 +99,10 @@ class Transcript:
         """The lines between two line starts, as an offset, data, and how much of it to use."""
         end = min(end, self.size)
         while start < end and (data := self.read(start, min(start + step, end))):
-            length = len(data) if start + len(data) == end else data.rfind(b"\n") + 1
-            if not length:
+            if start + len(data) == end:
+                yield start, data, len(data)
+                return
+            if not (length := data.rfind(b"\n") + 1):
                 length = self.next_start(start + len(data)) - start
                 data = self._long_line(start, start + length)
             if data:
