@@ -4,7 +4,6 @@ import statistics
 import time
 
 from benchmarks.rig import Home, Report, ms, stand_in
-from tests.terminal import Terminal
 
 ESC = "\x1b"
 # The keys that are timed in each place, after the keys that lead there.
@@ -22,14 +21,6 @@ WALKS = {
 }
 
 
-def answer_time(term: Terminal, key: str) -> float | None:
-    """Seconds until the last thing that the key changed on screen, if it changed any."""
-    sent = len(term.output)
-    term.send(key)
-    term.watch(0.25)
-    return term.wait_until(lambda _: True) if len(term.output) > sent else None
-
-
 def keys(report: Report, seed: int) -> None:
     shapes = ("1 MB", "1 GB", "1 GB file", "10,000 sessions", "5,000 notes")
     cells: dict[str, list[tuple[str, bool]]] = {}
@@ -39,14 +30,14 @@ def keys(report: Report, seed: int) -> None:
         with stand_in() as (standin, url), home.dashboard("--sgme-url", url) as term:
             for number in range(300):
                 standin.add_memory(f"The user knows fact number {number}.", ["facts"])
-            visit = max(filter(None, (answer_time(term, key) for key in "234567")))
+            visit = max(filter(None, (term.answer(key) for key in "234567")))
             cells.setdefault("a tab's first visit, the slowest", []).append(
                 (ms(visit), visit < 0.1)
             )
             for place, (lead, walk) in WALKS.items():
                 term.send(lead)
                 term.watch(0.7)
-                timings = [[answer_time(term, key) for key in walk] for _ in range(3)]
+                timings = [[term.answer(key) for key in walk] for _ in range(3)]
                 each = [list(filter(None, again)) for again in zip(*timings, strict=True)]
                 slowest = max(statistics.median(again) for again in each if again)
                 cells.setdefault(place, []).append((ms(slowest), slowest < 0.05))

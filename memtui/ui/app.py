@@ -7,6 +7,7 @@ from importlib import import_module
 
 from textual import events
 from textual.app import App, ComposeResult
+from textual.screen import Screen
 
 from memtui.core import text
 from memtui.core.errors import MemtuiError
@@ -14,16 +15,23 @@ from memtui.core.files import in_thread
 from memtui.core.settings import Settings
 from memtui.ui import preferences, themes
 from memtui.ui.chrome import Footer, TabBar
+from memtui.ui.driver import Driver
 from memtui.ui.everywhere import Everywhere
 from memtui.ui.keys import Bound, Keymap, finish
 from memtui.ui.live import Live
 from memtui.ui.runner import Runner
 from memtui.ui.tabs import TAB_OF_REF, tab_class
+from memtui.ui.widgets.frame import Frame
+from memtui.ui.widgets.ground import Ground
 from memtui.ui.widgets.pane import Pane
 from memtui.ui.widgets.view import Tab, View
 
 # What is imported in the background once the first screen is up, so that no key waits for it.
 _WARM = ("dialogs.palette", "search", "dialogs.help", "tabs.sessions", "colouring")
+
+
+class Stage(Ground, Screen[None]):
+    """The one screen."""
 
 
 class Dashboard(App[None], inherit_bindings=False):
@@ -33,9 +41,9 @@ class Dashboard(App[None], inherit_bindings=False):
     ALLOW_SELECT = False
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__(ansi_color=True)
+        super().__init__(Driver, ansi_color=True)
         self.live = Live(settings, self._changed)
-        self.runner = Runner(self)
+        self.runner, self.frame = Runner(self), Frame(self.crash)
         self.everywhere = Everywhere(self)
         self.tab_bar, self.footer = TabBar(), Footer()
         self.keymap, self.ink, self.theme_name = Keymap({}), themes.Ink(), ""
@@ -44,6 +52,9 @@ class Dashboard(App[None], inherit_bindings=False):
         self._complaints: list[MemtuiError] = []
         self._window_title = ""
         self.wants_demo = False
+
+    def get_default_screen(self) -> Stage:
+        return Stage()
 
     def compose(self) -> ComposeResult:
         self._load_preferences()
@@ -185,7 +196,9 @@ class Dashboard(App[None], inherit_bindings=False):
         """Keys are handled here, one at a time, so that those typed ahead reach the right view."""
         if isinstance(event, events.Key):
             typed = event.character if event.is_printable and event.key != "space" else None
-            await self.press(typed or event.key)
+            await self.runner.catch_up()
+            with self.frame.held():
+                await self.press(typed or event.key)
         elif isinstance(event, events.Paste):
             if field := self.top.field:
                 field.insert(event.text)
@@ -194,7 +207,6 @@ class Dashboard(App[None], inherit_bindings=False):
             await super().on_event(event)
 
     async def press(self, key: str) -> None:
-        await self.runner.catch_up()
         self.footer.say()
         view = self.top
         try:
@@ -204,6 +216,7 @@ class Dashboard(App[None], inherit_bindings=False):
                 await view.edited()
         except (MemtuiError, OSError) as error:
             await self.runner.complain(error)
+        await self.runner.linger()
         self.footer.redraw()
 
     def copy(self, clean: str) -> None:

@@ -19,8 +19,10 @@ _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
 def run(options: Options, on_exit: Callable[[], None]) -> int:
     """Run until the user quits. `on_exit` is called if the process must end on the spot."""
-    # A lone esc is told from an arrow key by waiting, and Textual reads how long on import.
-    os.environ.setdefault("ESCDELAY", "25")
+    # Textual reads these on import: how long a lone esc waits to be told from an arrow key,
+    # and how soon one frame may follow another. An idle app draws none.
+    os.environ.setdefault("ESCDELAY", "15")
+    os.environ.setdefault("TEXTUAL_FPS", "240")
     from memtui.ui.app import Dashboard
 
     def leave(*_: object) -> NoReturn:

@@ -58,6 +58,11 @@ class Runner:
             await asyncio.wait(waited, timeout=patience)
             self._quick -= waited
 
+    async def linger(self) -> None:
+        """Give what a key began the chance to be drawn with it."""
+        if self._quick:
+            await asyncio.wait(self._quick, timeout=0.004)
+
     def cancel(self, name: str) -> None:
         if task := self._named.pop(name, None):
             task.cancel()

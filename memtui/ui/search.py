@@ -137,7 +137,7 @@ class Search(View):
             self.local.say(str(error) if typed.strip() else _HINT)
             self.remote.say("Its memories, wiki and skills are searched when you stop typing.")
         else:
-            search = runner.spawn(self._search(query, None), "search", quick=True)
+            search = runner.spawn(self._search(query, None), "search")
             await asyncio.wait([search], timeout=_ONE_FRAME)
             if not search.done():
                 self.local.say("Searching…")

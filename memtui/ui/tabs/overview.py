@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from textual.app import ComposeResult
-from textual.widget import Widget
 
 from memtui.core import text
 from memtui.core.files import tilde
@@ -13,12 +12,13 @@ from memtui.core.view import Line, Span
 from memtui.ui import summaries
 from memtui.ui.keys import action
 from memtui.ui.tabs import overview_panes as panes
+from memtui.ui.widgets.ground import Ground
 from memtui.ui.widgets.pane import Pane
 from memtui.ui.widgets.reader import Document, Reader
 from memtui.ui.widgets.view import Tab
 
 
-class Pair(Widget):
+class Pair(Ground):
     pass
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Sequence
 from itertools import chain, repeat
 from typing import TYPE_CHECKING, ClassVar, cast
@@ -11,21 +10,19 @@ from rich.segment import Segment
 from textual import events
 from textual.geometry import Region, Size
 from textual.strip import Strip
-from textual.widget import Widget
 
 from memtui.ui.rows import Row, fit, width_of
+from memtui.ui.widgets.ground import Ground
 
 if TYPE_CHECKING:
-    from memtui.ui.app import Dashboard
     from memtui.ui.widgets.view import View
 
 # A row, and its mark: "" for none, "held" for the selection, "lit" for it in the focused pane.
 Marked = tuple[Row, str]
 
 
-class Pane(Widget):
+class Pane(Ground):
     SCOPE: ClassVar[str]
-    ALLOW_SELECT = False
 
     def __init__(self, heading: str = "", *, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -35,12 +32,7 @@ class Pane(Widget):
         self._drawn: list[Row] = []
         self._strips: list[Strip] = []
         self._drawn_at: Size | None = None
-        self._queued = False
         self._thumb = range(0)
-
-    @property
-    def dashboard(self) -> Dashboard:
-        return cast("Dashboard", self.app)
 
     @property
     def view(self) -> View | None:
@@ -71,15 +63,13 @@ class Pane(Widget):
         self._thumb = range(0) if whole else range(top, max(top + 1, round(last * height)))
 
     def redraw(self, *, everything: bool = False) -> None:
-        """Draw again, once, after the changes of this turn of the event loop."""
+        """Draw again in the next frame."""
         if everything:
             self._drawn_at = None
-        if not self._queued and self.is_attached:
-            self._queued = True
-            asyncio.get_running_loop().call_soon(self._repaint)
+        if self.is_attached:
+            self.dashboard.frame.add(self)
 
-    def _repaint(self) -> None:
-        self._queued = False
+    def repaint(self) -> None:
         if not self.is_attached:
             return
         hidden = not all(node.display for node in self.ancestors_with_self)
@@ -87,12 +77,7 @@ class Pane(Widget):
             self._drawn_at = None
             self.refresh()
             return
-        try:
-            changed = self._draw(self.size)
-        except Exception as error:  # outside Textual's handlers, which would report it
-            self.dashboard.crash(error)
-            return
-        if changed:
+        if changed := self._draw(self.size):
             self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
     def render_lines(self, crop: Region) -> list[Strip]:

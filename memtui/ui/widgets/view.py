@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.widget import Widget
 
 from memtui.ui.keys import action
 from memtui.ui.widgets.field import Field
+from memtui.ui.widgets.ground import Ground
 from memtui.ui.widgets.pane import Pane
 
-if TYPE_CHECKING:
-    from memtui.ui.app import Dashboard
 
-
-class View(Widget):
+class View(Ground):
     SCOPE: ClassVar[str] = "view"
     # A dialog floats over the view below it, keeps the keys to itself, and is gone once closed.
     DIALOG: ClassVar[bool] = False
@@ -25,10 +22,6 @@ class View(Widget):
         super().__init__()
         self.panes = panes
         self.pane = panes[0]
-
-    @property
-    def dashboard(self) -> Dashboard:
-        return cast("Dashboard", self.app)
 
     @property
     def field(self) -> Field | None:
