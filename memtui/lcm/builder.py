@@ -5,6 +5,7 @@ import pickle
 import secrets
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 import msgspec
@@ -57,7 +58,8 @@ def _union(columns: list[GramArray | None]) -> GramArray | None:
 class Draft:
     """The segment that is being put together."""
 
-    def __init__(self) -> None:
+    def __init__(self, give_way: Callable[[], None]) -> None:
+        self._give_way = give_way
         self.runs: list[Run] = []
         self.pieces: list[tuple[Piece, GramArray | None]] = []
         self.covered = self.grams = 0
@@ -76,6 +78,7 @@ class Draft:
         transcript.on_skip = lambda offset, _: skipped.append(offset)
         at, seqs = start, list[int]()
         while at < end and not self.full:
+            self._give_way()
             stop = _piece_end(transcript, at, end)
             data = transcript.read(at, stop) if stop - at <= limits.LINE else b""
             if not data.endswith(b"\n"):
@@ -113,6 +116,7 @@ class Draft:
         fine_bits = np.zeros((width, fine.rows), np.uint8)
         columns = [grams for _, grams in self.pieces]
         for column, grams in enumerate(columns):
+            self._give_way()
             _mark(fine, fine_bits[column // 8], column % 8, grams)
         for bit, first in enumerate(range(0, len(columns), group)):
             _mark(coarse, coarse_bits, bit, _union(columns[first : first + group]))
@@ -158,16 +162,15 @@ def build(store: Store, target: Cache) -> None:
         gaps = target.plan(plan.listing).backlog()
         # Short pieces go together, since a segment's columns are all equally tall.
         gaps.sort(key=lambda gap: min(gap.end - gap.start, PIECE_BYTES))
-        draft = Draft()
+        draft = Draft(target.give_way)
         while gaps:
             gaps += _take_from(gaps.pop(), store, target, draft)
             if draft.pieces and (draft.full or not gaps):
-                target.save_checks(
-                    plan.listing
-                )  # first, so that whoever sees the segment finds them
+                # First, so that whoever sees the segment finds them.
+                target.save_checks(plan.listing)
                 name = secrets.token_hex(8) + segment.SUFFIX
                 segment.write_framed(target.folder / name, *draft.finished())
-                draft = Draft()
+                draft = Draft(target.give_way)
         if plan.listing.size >= cache.SMALL_STORE:
             target.save_checks(plan.listing)
 

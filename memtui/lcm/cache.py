@@ -1,12 +1,13 @@
 """The search cache as a whole: which of its parts still describe the store, and what is left."""
 
+import fcntl
 import hashlib
 import heapq
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -142,6 +143,21 @@ class Cache:
             return sorted(os.listdir(self.folder))
         except OSError:
             return []
+
+    @contextmanager
+    def right_of_way(self, lock: int = fcntl.LOCK_SH | fcntl.LOCK_NB) -> Iterator[None]:
+        """Held by a search, in any process. A low priority does not share memory bandwidth."""
+        with ExitStack() as held:
+            with suppress(OSError):
+                descriptor = os.open(self.folder.parent, os.O_RDONLY)
+                held.callback(os.close, descriptor)
+                fcntl.flock(descriptor, lock)
+            yield
+
+    def give_way(self) -> None:
+        """Wait until no search is running."""
+        with self.right_of_way(fcntl.LOCK_EX):
+            pass
 
     def plan(self, listing: Listing, check: Callable[[], None] = lambda: None) -> Plan:
         """How to cover the listing. `check` is called often, and raises to stop the work."""

@@ -92,8 +92,12 @@ def find(
     if query.session is not None:
         listing = store.only(store.label(query.session))
     listing = listing or store.listing()
-    with closing(_Job(store, query, listing, progress, cancel or threading.Event())) as job:
-        plan = context.shared(Cache).plan(listing, job.check)
+    cache, job = (
+        context.shared(Cache),
+        _Job(store, query, listing, progress, cancel or threading.Event()),
+    )
+    with closing(job), cache.right_of_way():
+        plan = cache.plan(listing, job.check)
         job.total = plan.uncovered
         for gap in plan.gaps:
             job.scan(*gap)
