@@ -1,6 +1,7 @@
 """`memtui capture`: one finished turn, into the lcm store and on to SGME."""
 
 import json
+import shlex
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
@@ -15,8 +16,8 @@ from memtui.core.view import Line, Span
 from memtui.lcm.append import Message, append_turn
 from memtui.lcm.store import Store
 
-# Leaves time to start, write and report, so that a slow server costs under 3 s in all.
-SGME_SECONDS = 2.2
+# Leaves a busy machine time to start, write and report, so that it all takes under 3 s.
+SGME_SECONDS = 1.7
 _SHAPE = 'Give {"session": "s1", "messages": [{"role": "user", "content": "…"}, …]}'
 
 _AnyCase = BeforeValidator(lambda role: role.strip().lower() if isinstance(role, str) else role)
@@ -122,10 +123,18 @@ async def capture(context: Context, args: CaptureArgs) -> Captured:
         blocks = await in_thread(append_turn, context.shared(Store), session, messages)
         result.refs = [block.ref for block in blocks]
     if broken := context.settings.sgme.error:
-        result.warnings = [f"Not sent to SGME: {broken.message}. {broken.fix}."]
+        _cannot_send(MemtuiError(broken.message, broken.fix), result)
     elif _goes_to_sgme(context):
         await _send(context, turn, result)
     return result
+
+
+def _cannot_send(failure: MemtuiError, result: Captured) -> None:
+    """The turn cannot even wait for SGME. That is only a warning if the lcm store has it."""
+    if not result.refs:
+        raise failure
+    later = f"then run `memtui sgme resend {shlex.quote(result.session)}`"
+    result.warnings = [f"Not sent to SGME: {failure.cause}. {failure.fix}, {later}."]
 
 
 async def _send(context: Context, turn: _Turn, result: Captured) -> None:
@@ -138,11 +147,7 @@ async def _send(context: Context, turn: _Turn, result: Captured) -> None:
         try:
             await in_thread(courier.outbox.add, result.session, times.now(), ask, answer)
         except (OSError, MemtuiError) as error:
-            failure = from_os_error(error) if isinstance(error, OSError) else error
-            if not result.refs:
-                raise failure from None
-            later = f"then run `memtui sgme resend {result.session}`"
-            result.warnings = [f"Not sent to SGME: {failure.cause}. {failure.fix}, {later}."]
+            _cannot_send(from_os_error(error) if isinstance(error, OSError) else error, result)
             return
     else:
         result.warnings = ["Not sent to SGME, which takes only a turn with an ask and an answer."]

@@ -1,30 +1,26 @@
 """Getting turns to SGME late: those in the outbox, and those that only the lcm store has."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from pydantic import Field
 
+from memtui.across import exchanges
+from memtui.across.exchanges import Exchange
 from memtui.core import text, times
 from memtui.core.context import Context
 from memtui.core.errors import MemtuiError, NotSetUp
 from memtui.core.files import in_thread
 from memtui.core.tool import Args, Effect, tool
 from memtui.core.view import Line, When
-from memtui.lcm.blocks import Block
 from memtui.lcm.store import Store
 from memtui.sgme import needs, sessions, transcript
 from memtui.sgme.client import Client
 from memtui.sgme.delivery import Courier, Delivery
 from memtui.sgme.locking import alone_in
 from memtui.sgme.outbox import SET_ASIDE, WAITING
-from memtui.sgme.transcript import Message, gist
 
 _PREVIEWED = 20
-# Enough to drop the start of a key that a clip went through, and that SGME erased whole.
-_CLIP_MARGIN = 24
 
 
 class FlushArgs(Args):
@@ -52,68 +48,10 @@ async def _deliver(courier: Courier) -> Delivery:
     return delivery
 
 
-@dataclass
-class _Turn:
-    at: str
-    asks: list[Block] = field(default_factory=list)
-    answers: list[Block] = field(default_factory=list)
-
-
-def _turns(blocks: Iterable[Block]) -> Iterator[_Turn]:
-    """Those with both an ask and an answer. Blocks with no turn id are parted at each new ask."""
-    turn, turn_id = _Turn(""), None
-    for block in blocks:
-        if block.turn != turn_id or (not turn_id and block.role == "user" and turn.answers):
-            if turn.asks and turn.answers:
-                yield turn
-            turn, turn_id = _Turn(block.at), block.turn
-        if block.role in ("user", "assistant") and block.text:
-            (turn.asks if block.role == "user" else turn.answers).append(block)
-    if turn.asks and turn.answers:
-        yield turn
-
-
-class _Words:
-    """The text of some blocks, to be recognised in a message that SGME holds."""
-
-    def __init__(self, blocks: Sequence[Block]) -> None:
-        self._gist, self._clipped = "", False
-        for block in blocks:
-            if block.clipped:
-                self._gist += gist(block.text.rpartition("\n")[0][:-_CLIP_MARGIN])
-                self._clipped = True
-                break
-            self._gist += gist(block.text)
-
-    def are(self, held: str) -> bool:
-        return held.startswith(self._gist) if self._clipped else held == self._gist
-
-
-def _missing(turns: Iterable[_Turn], messages: Sequence[Message]) -> list[_Turn]:
-    """Each exchange that SGME holds stands for one turn, so a turn said twice is sent twice."""
-    held = [
-        (gist(ask.text), gist(answer.text))
-        for ask, answer in pairwise(messages)
-        if (ask.role, answer.role) == ("user", "assistant")
-    ]
-    missing = []
-    for turn in turns:
-        # A bridge may have sent every message of a kind, or only the first ask and last answer.
-        asks = _Words(turn.asks), _Words(turn.asks[:1])
-        answers = _Words(turn.answers), _Words(turn.answers[-1:])
-        for index, (ask, answer) in enumerate(held):
-            if any(words.are(ask) for words in asks) and any(w.are(answer) for w in answers):
-                del held[index]
-                break
-        else:
-            missing.append(turn)
-    return missing
-
-
-def _read_turns(store: Store, session: str) -> list[_Turn]:
+def _read_turns(store: Store, session: str) -> list[Exchange]:
     try:
         with store.open(store.label(session)) as file:
-            return list(_turns(file.forward()))
+            return list(exchanges.among(file.forward()))
     except FileNotFoundError:
         raise MemtuiError(
             f'The lcm store has no session "{text.preview(session, 60)}"',
@@ -121,7 +59,9 @@ def _read_turns(store: Store, session: str) -> list[_Turn]:
         ) from None
 
 
-async def _compare(courier: Courier, session: str, turns: list[_Turn]) -> tuple[str, list[_Turn]]:
+async def _compare(
+    courier: Courier, session: str, turns: list[Exchange]
+) -> tuple[str, list[Exchange]]:
     """The id under which SGME knows the session, and the turns not there nor on their way."""
     client = courier.client
     copy = await sessions.copy_of(client, session)
@@ -132,10 +72,10 @@ async def _compare(courier: Courier, session: str, turns: list[_Turn]) -> tuple[
         if turn.at not in arrived:
             stored += transcript.parse(turn.content)
     known_as = key.removeprefix(transcript.session_key(""))
-    return known_as, await in_thread(_missing, turns, stored)
+    return known_as, await in_thread(exchanges.missing, turns, stored)
 
 
-def _preview(turns: Sequence[_Turn]) -> Iterator[Line]:
+def _preview(turns: Sequence[Exchange]) -> Iterator[Line]:
     for turn in turns[:_PREVIEWED]:
         yield [When(turn.at), "  ", text.preview(turn.asks[0].text, 100)]
     if len(turns) > _PREVIEWED:

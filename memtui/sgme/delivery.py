@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
 from pydantic import Field
 
 from memtui.core import text
@@ -15,9 +14,16 @@ from memtui.core.tool import Result
 from memtui.core.view import Line
 from memtui.sgme import outbox, sessions, transcript
 from memtui.sgme.client import Client
-from memtui.sgme.errors import Invalid, NotFound, RateLimited, ServerFault, Unreachable
+from memtui.sgme.errors import Invalid, Late, NotFound, RateLimited, ServerFault, SgmeError
 from memtui.sgme.locking import alone_in
 from memtui.sgme.outbox import Outbox, Turn
+
+# For how long after an append that got no answer the server may still store it.
+STILL_STORING = 10.0
+
+
+class _Undecided(SgmeError):
+    """It is too early to tell whether an append that got no answer was stored."""
 
 
 class Delivery(Result):
@@ -48,19 +54,22 @@ class Courier:
         self.client, self.outbox = client, Outbox(client.settings)
         self.delivery = Delivery()
         self.error: MemtuiError | None = None
+        self._patient = True
+        self._held_up: set[str] = set()  # the sessions whose next turn cannot go yet
 
     async def deliver(self, seconds: float | None = None) -> Delivery:
         """Send what waits and ask for a refinement, giving up after `seconds`. Never raises."""
         delivery, server = self.delivery, self.client.server
+        self._patient = seconds is None
         try:
             async with timeout(seconds):
                 async with alone_in(self.outbox.folder):
-                    await self._send_all(patient=seconds is None)
+                    await self._send_all()
                 if delivery.sent and server.refine_on_end and server.admin_key:
                     await self.client.refine()
                     delivery.refining = True
         except TimeoutError:
-            self.error = Unreachable(
+            self.error = Late(
                 f"{server.base_url} did not finish within {seconds:g} s", "Check the server's load"
             )
         except MemtuiError as error:
@@ -74,40 +83,57 @@ class Courier:
             delivery.warnings.append(f"{missed}{self.error}")
         return delivery
 
-    async def _send_all(self, *, patient: bool) -> None:
-        held_up: set[str] = set()  # sessions with a turn on which the server failed
+    async def _send_all(self) -> None:
         passed: set[str] = set()
         while paths := [p for p in await in_thread(self.outbox.waiting) if p.stem not in passed]:
             for path in paths:
                 try:
-                    await self._send(path, held_up)
+                    await self._send(path)
                 except RateLimited as limit:
-                    if not (patient and limit.own):
+                    if not (self._patient and limit.own):
                         raise
                     await sleep(limit.seconds)
                     break
                 passed.add(path.stem)
 
-    async def _send(self, path: Path, held_up: set[str]) -> None:
+    async def _send(self, path: Path) -> None:
         try:
             turn = await in_thread(outbox.read, path)
-        except msgspec.DecodeError:
+        except outbox.DAMAGED:
             await self._set_aside(path, "its file is damaged")
             return
-        if turn.session_key in held_up:
+        if turn.session_key in self._held_up:
             return
         try:
-            if path.suffix == outbox.NEW or not await self._has_arrived(turn):
-                path = await in_thread(outbox.mark, path, outbox.TRIED)
-                await self._append(turn)
+            if path.suffix == outbox.NEW or not await self._got_there(path, turn):
+                await self.client.wire.open()  # slow, and no part of the attempt
+                path = await in_thread(outbox.mark, path, outbox.SENT)
+                try:
+                    await self._append(turn)
+                except SgmeError as error:
+                    if not isinstance(error, Late):
+                        path = await in_thread(outbox.mark, path, outbox.TRIED)
+                    raise
         except (Invalid, NotFound) as refusal:
             await self._set_aside(path, refusal.cause)
-        except ServerFault as fault:
+        except (ServerFault, _Undecided) as fault:
             self.error = fault
-            held_up.add(turn.session_key)
+            self._held_up.add(turn.session_key)
         else:
             await in_thread(path.unlink)
             self.delivery.sent += 1
+
+    async def _got_there(self, path: Path, turn: Turn) -> bool:
+        """Whether an earlier attempt stored the turn. A retry would store it again."""
+        while True:
+            age = await in_thread(outbox.seconds_since_marked, path)
+            if await self._has_arrived(turn):
+                return True
+            if path.suffix != outbox.SENT or age >= STILL_STORING:
+                return False
+            if not self._patient:
+                raise _Undecided("SGME may still be storing an earlier turn of the session")
+            await sleep(min(2, STILL_STORING - age))
 
     async def _append(self, turn: Turn) -> None:
         """SGME drops an append that repeats the session's first `started_at`, so try another."""

@@ -11,6 +11,10 @@ class Unreachable(SgmeError):
     """No answer, or one that is not SGME's. The request may still have taken effect."""
 
 
+class Late(Unreachable):
+    """No answer in time, so the server may still be working on the request."""
+
+
 class Foreign(Unreachable):
     """Something answered, but not as SGME does."""
 

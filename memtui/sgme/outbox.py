@@ -1,7 +1,11 @@
 """Turns that wait on disk for their server: one private file each, in a folder for each server.
 
-A file's suffix is its state. It becomes `.tried` before it is sent, so that after a lost reply
-or a crash the sender knows to look in SGME's copy of the session first.
+A file's suffix is its state, and its time is when it got there:
+
+- `.new` has never been sent.
+- `.sent` has had no answer, so the server may have stored it, or may be about to.
+- `.tried` has failed, and the server may have stored it all the same.
+- `.aside` was refused, and waits only if the user brings it back.
 """
 
 import os
@@ -20,8 +24,9 @@ from memtui.core.home import make_private
 from memtui.core.settings import Settings
 from memtui.sgme import transcript
 
-NEW, TRIED, SET_ASIDE = ".new", ".tried", ".aside"
-WAITING = NEW, TRIED
+NEW, SENT, TRIED, SET_ASIDE = ".new", ".sent", ".tried", ".aside"
+WAITING = NEW, SENT, TRIED
+DAMAGED = msgspec.DecodeError, UnicodeDecodeError
 
 
 class Turn(msgspec.Struct, frozen=True):
@@ -75,7 +80,7 @@ class Outbox:
     def turns(self, session_key: str, *states: str) -> list[Turn]:
         found = []
         for path in _files(self.folder, *states):
-            with suppress(FileNotFoundError, msgspec.DecodeError):
+            with suppress(FileNotFoundError, *DAMAGED):
                 found.append(read(path))
         return [turn for turn in found if turn.session_key == session_key]
 
@@ -90,7 +95,13 @@ def read(path: Path) -> Turn:
 
 
 def mark(path: Path, state: str) -> Path:
+    os.utime(path)
     return path.rename(path.with_suffix(state))
+
+
+def seconds_since_marked(path: Path) -> float:
+    """A clock that was set back makes the time no shorter."""
+    return abs(time.time() - path.stat().st_mtime)
 
 
 def findings(settings: Settings) -> list[Finding]:

@@ -3,12 +3,15 @@
 import re
 from typing import NamedTuple
 
+from memtui.core import text
+
 # As in SGME's own parser, the white space inside a heading may hold line breaks.
 _HEADING = r"#{1,2}\s+(\S+)\s+(user|assistant|tool|system)\s*$"
 _SPLIT = re.compile(f"^{_HEADING}", re.MULTILINE)
 _BEFORE_HEADING = re.compile(f"^(?={_HEADING})", re.MULTILINE)
 # What SGME takes for an API key, and does not store.
 _SECRET = re.compile(r"(?:sk-|ark-|sgme_admin_|sgme_agent_)[A-Za-z0-9-]{12,}")
+_ERASED = "<REDACTED>"
 
 
 class Message(NamedTuple):
@@ -32,7 +35,11 @@ def parse(content: str) -> list[Message]:
 
 
 def render(at: str, ask: str, answer: str) -> str:
-    """One turn, to append. It parses as exactly two messages, whatever the text holds."""
+    """One turn, to append. It parses as exactly two messages, whatever the text holds.
+
+    The configured keys are left out: SGME passes what it stores to its model providers.
+    """
+    ask, answer = text.redact(ask), text.redact(answer)
     return f"# {at} user\n{_escape(ask)}\n# {at} assistant\n{_escape(answer)}\n"
 
 
@@ -42,9 +49,10 @@ def _escape(body: str) -> str:
 
 
 def without_secrets(content: str) -> str:
-    return _SECRET.sub("<REDACTED>", content)
+    return _SECRET.sub(_ERASED, content)
 
 
 def gist(body: str) -> str:
     """What a text and SGME's copy of it have in common."""
-    return "".join(without_secrets(body).replace("\\", "").split())
+    body = without_secrets(text.redact(body).replace(text.MASK, _ERASED))
+    return "".join(body.replace("\\", "").split())

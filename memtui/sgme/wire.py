@@ -1,8 +1,12 @@
 """One request to SGME: its key, its bounds in time and size, and what a failure means."""
 
 import asyncio
+import re
+import socket
+import threading
 from collections import defaultdict
 from collections.abc import Mapping
+from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from urllib.parse import quote, urlencode
 
@@ -23,6 +27,10 @@ R = TypeVar("R", bound=BaseModel)
 Key = Literal["agent", "admin"] | None
 
 _CHECK_ADDRESS = "Check that sgme.base_url is the server's own address"
+_SEE_LOG = "See the server's log, and try again"
+_CHECK_LOAD = "Check the server's load"
+# The group takes what is to be kept: an escaped backslash, or a whole pair.
+_LONE_SURROGATE = re.compile(r"\\(?:(\\|ud[89ab]..\\ud[c-f]..)|ud[89a-f]..)", re.IGNORECASE)
 _FAULTS = {
     "ERR_LLM_UNAVAILABLE": ("SGME's model is down", "Check the model provider on the server"),
     "ERR_DISABLED": ("That is switched off on this SGME", "Switch it on in its sgme.yaml"),
@@ -47,6 +55,7 @@ class Wire:
         self._opening = asyncio.Lock()
 
     async def open(self) -> "httpx.AsyncClient":
+        asyncio.get_running_loop().getaddrinfo = _look_up  # type: ignore[method-assign]
         async with self._opening:
             self._http = self._http or await in_thread(_make_http, self.server)
             return self._http
@@ -107,9 +116,9 @@ class Wire:
                             "Ask for fewer items, or check sgme.base_url",
                         )
         except TimeoutError:
-            raise Unreachable(
+            raise errors.Late(
                 f"{address} did not answer within {patience:g} s",
-                "Check the server's load, or raise sgme.timeout_seconds",
+                f"{_CHECK_LOAD}, or raise sgme.timeout_seconds",
             ) from None
         except httpx.ConnectError as error:
             why = " (its TLS certificate or handshake failed)" if "SSL" in str(error) else ""
@@ -117,9 +126,7 @@ class Wire:
                 f"Cannot connect to {address}{why}", "Start SGME, or correct sgme.base_url"
             ) from None
         except httpx.HTTPError:
-            raise Unreachable(
-                f"{address} broke off its answer", "See the server's log, and try again"
-            ) from None
+            raise Unreachable(f"{address} broke off its answer", _SEE_LOG) from None
         except (httpx.InvalidURL, UnicodeError):
             raise errors.Invalid(
                 "The request does not fit in a URL", "Shorten it, or correct sgme.base_url"
@@ -142,14 +149,14 @@ class Wire:
     def _failure(self, status: int, body: Any, path: str, key: Key) -> SgmeError:
         server = self.server
         match status, body:
-            case 401, _:
+            case 401, dict():
                 problem = "rejects the" if server.bearer else "asks for a"
                 return errors.Refused(
                     f"SGME {problem} bearer token", "Set SGME_BEARER_TOKEN as on the server"
                 )
-            case 403, _ if key == "admin":
+            case 403, dict() if key == "admin":
                 return errors.NoAdmin("SGME rejects the admin key", key_fix(server, "admin"))
-            case 403, _:
+            case 403, dict():
                 return errors.Refused("SGME rejects the agent key", key_fix(server, "agent"))
             case 404, {"error": {"code": str()}}:
                 return errors.NotFound("SGME has no such item", "Check its id")
@@ -164,15 +171,17 @@ class Wire:
                 return errors.Invalid(f"SGME refused the request ({detail})", "Correct that value")
             case 400 | 422, {"error": _}:
                 return errors.Invalid("SGME refused a value as invalid", "Check the arguments")
+            case 504, _:
+                return errors.Late(f"{server.base_url} timed out behind its proxy", _CHECK_LOAD)
             case _, {"error": {"code": str(code)}}:
-                usual = (f"SGME failed with HTTP {status}", "See the server's log, and try again")
+                usual = (f"SGME failed with HTTP {status}", _SEE_LOG)
                 return errors.ServerFault(*_FAULTS.get(code, usual))
         how = (
             "redirects, which memtui never follows"
             if 300 <= status < 400
             else f"gave HTTP {status}"
         )
-        return Foreign(f"{server.base_url} {how}", _CHECK_ADDRESS)
+        return Foreign(f"{server.base_url} {how}", _SEE_LOG if status >= 500 else _CHECK_ADDRESS)
 
 
 def key_fix(server: SgmeServer, key: Literal["agent", "admin"]) -> str:
@@ -182,10 +191,31 @@ def key_fix(server: SgmeServer, key: Literal["agent", "admin"]) -> str:
 
 def _decode(body: bytearray) -> Any:
     """None for what is not JSON, or nests too deep."""
+    source = _LONE_SURROGATE.sub(
+        lambda match: match[0] if match[1] else "\ufffd", body.decode(errors="replace")
+    )
     try:
-        return pyjson5.decode(body.decode(errors="replace"), maxdepth=limits.NESTING)
+        return pyjson5.decode(source, maxdepth=limits.NESTING)
     except pyjson5.Json5Exception:
         return None
+
+
+async def _look_up(*args: Any, **options: Any) -> Any:
+    """The loop's `getaddrinfo`, in a thread for which the process does not wait when it ends.
+
+    With the loop's own, a silent name server holds a command long past its time limit.
+    """
+    found: Future[Any] = Future()
+    found.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            found.set_result(socket.getaddrinfo(*args, **options))
+        except Exception as error:
+            found.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return await asyncio.wrap_future(found)
 
 
 def _make_http(server: SgmeServer) -> "httpx.AsyncClient":

@@ -7,10 +7,10 @@ import pytest
 
 from memtui.across import capture as module
 from memtui.across.capture import capture
-from memtui.across.resend import flush
+from memtui.across.resend import flush, resend
 from memtui.core.errors import MemtuiError, NotSetUp
-from memtui.sgme import outbox
-from tests.servers import FAULTS, Served, answers
+from memtui.sgme import delivery, outbox
+from tests.servers import ADMIN_KEY, AGENT_KEY, FAULTS, Served, answers
 from tests.support import MEMTUI, configure, contents
 
 
@@ -124,9 +124,58 @@ async def test_no_fault_loses_or_doubles_a_turn(sgme, connect, monkeypatch, faul
         patch.setattr(module, "SGME_SECONDS", 0.3)
         assert (await capture(connect(), turn=turn("again"))).waiting == 1
     sgme.recover()
+    monkeypatch.setattr(delivery, "STILL_STORING", 0.5)
     await capture(connect(), turn=turn("last"))
     await flush(connect())
     assert asks(sgme) == ["again", "again", "last"]
+
+
+@pytest.mark.parametrize("fault", ["hang", answers(504, {})])
+async def test_a_turn_that_is_stored_late_is_not_doubled(sgme, connect, monkeypatch, fault):
+    monkeypatch.setattr(delivery, "STILL_STORING", 600)
+    sgme.fail(fault, "/v1/append")
+    await capture(connect(timeout_seconds=0.5), turn=turn("slow"))
+    sgme.recover()
+    context = connect(timeout_seconds=30)
+    assert "still be storing" in (await capture(context, turn=turn("next"))).warnings[0]
+    await capture(context, turn=turn("other", "s2"))
+    assert (asks(sgme), asks(sgme, "s2")) == ([], ["other"])
+
+    async def store_it_now(seconds):
+        sgme.handle(sgme.arrived[0])
+
+    monkeypatch.setattr(delivery, "sleep", store_it_now)
+    await flush(context)
+    assert (asks(sgme), counted(context)) == (["slow", "next"], [])
+
+
+def test_a_silent_name_server_does_not_hold_the_process(home):
+    configure(home, "sgme", base_url="http://localhost:1")
+    code = (
+        "import socket, threading; socket.getaddrinfo = lambda *a, **k: threading.Event().wait()\n"
+        "from memtui.cli import main; main()"
+    )
+    command = [sys.executable, "-c", code, "capture"]
+    done = subprocess.run(command, input=turn("Hello"), capture_output=True, text=True, timeout=20)
+    assert done.returncode == 0 and "1 turn waits" in done.stderr
+
+
+async def test_a_key_in_a_turn_stays_in_the_transcript(sgme, home, connect):
+    configure(home, "lcm-x", max_chars=200)
+    lead = "A clip cuts the key. " * 9
+    for ask in (f"Use {AGENT_KEY}", f"{lead}{ADMIN_KEY}"):
+        await capture(connect(), turn=turn(ask))
+    assert AGENT_KEY in blocks(home)[0]["text"]
+    assert (await resend(connect(), session="s1")).sent == 0
+    assert asks(sgme) == ["Use [hidden key]", f"{lead}[hidden key]"]
+
+
+async def test_a_broken_sgme_section_never_passes_for_a_kept_turn(sgme, home, connect):
+    result = await capture(connect(base_url="no address"), turn=turn("Hello", "a b"))
+    assert "memtui sgme resend 'a b'" in result.warnings[0]
+    configure(home, "lcm-x", capture=False)
+    with pytest.raises(MemtuiError, match="base_url"):
+        await capture(connect(), turn=turn("Hello"))
 
 
 def on_ask(word, fault):
@@ -161,14 +210,15 @@ async def test_a_server_error_holds_up_only_its_session(sgme, connect):
     assert asks(sgme) == ["bad", "next"]
 
 
-async def test_a_wrong_key_or_a_damaged_file_loses_no_other_turn(sgme, connect):
+@pytest.mark.parametrize("damage", [b"{", b'{"content": "\xff"}'])
+async def test_a_wrong_key_or_a_damaged_file_loses_no_other_turn(sgme, connect, damage):
     right = sgme.agent_key
     context = connect(agent_key="wrong-key")
     for ask in ("damaged", "kept"):
         await capture(context, turn=turn(ask))
-    outbox.Outbox(context.settings).waiting()[0].write_text("{")
-    delivery = await flush(connect(agent_key=right))
-    assert (delivery.set_aside, asks(sgme)) == (1, ["kept"])
+    outbox.Outbox(context.settings).waiting()[0].write_bytes(damage)
+    result = await flush(connect(agent_key=right))
+    assert (result.set_aside, asks(sgme)) == (1, ["kept"])
 
 
 async def test_turns_wait_for_their_own_server(sgme, connect):

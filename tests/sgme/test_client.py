@@ -210,3 +210,10 @@ async def test_refusals(connect):
         await wrong.pages(None, 1, 0)
     with pytest.raises(errors.NoAdmin, match="SGME_ADMIN_KEY"):
         await wrong.stats()
+
+
+@pytest.mark.parametrize("odd", [" b", "%_", "\\y", "-会话", "'/..?"])
+async def test_a_session_is_found_again_whatever_its_id(either, name, odd):
+    await say(either, name + odd, "Hello.")
+    assert await sessions.with_key(either.shared(Client), transcript.session_key(name + odd))
+    assert (await resend(either, session=name + odd)).sent == 0

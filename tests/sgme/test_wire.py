@@ -142,3 +142,10 @@ def test_importing_needs_no_httpx():
         "import memtui.sgme.watch, memtui.sgme.tools; assert 'httpx' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+async def test_a_lone_surrogate_in_a_reply_is_replaced(sgme, connect):
+    sgme.add_signal("care_todo_due", {"content": "a\ud800b 🐘 \\ud800", "stale_days": 1})
+    reply = await connect().shared(Client).signals(only_open=True, limit=1)
+    assert reply.signals[0].describe().summary == "a\ufffdb 🐘 \\ud800 (no progress for 1 day)"
+    assert "a\ufffdb" in reply.model_dump_json()
