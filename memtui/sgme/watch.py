@@ -52,7 +52,8 @@ class Watcher:
         self._probing: asyncio.Task[None] | None = None
         self._due: dict[str, float] = {}
         self._last_message: dict[str, datetime] = {}  # of the waiting sessions that were read
-        self._waiting: set[str] = set()
+        self._waited_at: dict[str, datetime] = {}  # when each of them was last seen waiting
+        self._polling = asyncio.Lock()
 
     def refresh(self) -> None:
         """Poll and probe now, with keys that were rejected too."""
@@ -83,8 +84,7 @@ class Watcher:
         if asked:
             self.client.admin_rejected = None
             self.client.forget_api()
-        if asked or not isinstance(seen.error, Refused):
-            await self.poll(asked=asked)
+        await self.poll(asked=asked, with_rejected_key=asked)
         on_reading(await self.reading())
         harmless = seen.answered_at and not seen.error and seen.probe_is_harmless
         busy = self._probing and not self._probing.done()
@@ -106,11 +106,18 @@ class Watcher:
             self._note(seen.health.refinement)
         return seen.reading(client, unsent)
 
-    async def poll(self, *, asked: bool = False) -> None:
-        """`asked` polls count against the user's allowance, and leave nothing for later."""
+    async def poll(self, *, asked: bool = False, with_rejected_key: bool = False) -> None:
+        """`asked` polls count against the user's allowance, and leave nothing for later.
+
+        Polls take turns, so that a slow one never puts older figures over newer ones.
+        """
+        async with self._polling:
+            refused = isinstance(self._seen.error, Refused) and not with_rejected_key
+            if self.client.settings.sgme.value and not refused:
+                await self._poll(asked)
+
+    async def _poll(self, asked: bool) -> None:
         seen = self._seen
-        if self.client.settings.sgme.value is None:
-            return
         try:
             await self._poll_signals(not asked)
             await self._poll_queue(not asked)
@@ -183,10 +190,10 @@ class Watcher:
         seen = self._seen
         for session in sessions:
             if session.status == "refined":
-                just_now = session.file_id in self._waiting
-                seen.saw_refinement(times.now() if just_now else times.parse(session.started_at))
+                waited_at = self._waited_at.get(session.file_id)
+                seen.saw_refinement(waited_at or times.parse(session.started_at))
         waiting = [session for session in sessions if session.status == "new"]
-        self._waiting = {session.file_id for session in waiting}
+        self._waited_at = dict.fromkeys((session.file_id for session in waiting), times.now())
         seen.queue, seen.failed = len(waiting), sum(s.status == "error" for s in sessions)
         return waiting
 

@@ -1,8 +1,11 @@
 import asyncio
+from datetime import timedelta
 
 import pytest
+import time_machine
 
 from memtui import registry
+from memtui.core import times
 from memtui.demo.standin.store import stamp
 from memtui.sgme import tools
 from memtui.sgme.client import Client
@@ -165,6 +168,7 @@ async def test_the_health_tool_updates_the_reading(sgme, connect, clock):
     [
         *((fault, "unreachable") for fault in ("reset", "redirect", "html", "shape")),
         (answers(404, {"detail": "Not Found"}), "unreachable"),
+        (lambda served, exchange, request: exchange.send(403, b"<p>Log in", {}), "unreachable"),
         ("500", "degraded"),
         ("429", "idle"),
     ],
@@ -224,3 +228,31 @@ async def test_refresh_wakes_the_loop(sgme, connect):
     await readings.get()
     assert (await readings.get()).model == "demo-chat"
     running.cancel()
+
+
+async def test_a_poll_after_a_write_never_overtakes_the_one_under_way(sgme, connect):
+    watcher = Watcher(connect().shared(Client))
+    await asyncio.gather(watcher.poll(), watcher.poll(asked=True))
+    paths = [request.path for request in sgme.calls("/v1/")]
+    assert paths == ["/v1/admin/care/signals", "/v1/admin/stats"] * 2
+
+
+async def test_a_poll_after_a_write_sends_no_rejected_key(sgme, watch):
+    sgme.agent_key = "changed"
+    watching = watch()
+    await watching.go()
+    await watching.watcher.poll(asked=True)
+    assert len(sgme.log) == 1
+
+
+async def test_a_refinement_during_a_long_sleep_is_not_taken_for_new(sgme, watch, clock):
+    last_refined(sgme, 30)
+    file_id = sgme.add_session("waits", TURN, status="new", hours_ago=30)
+    watching = watch(admin_key=None)
+    with time_machine.travel(times.now() - timedelta(hours=29)):
+        await watching.go()
+    sgme.sessions[file_id].status = "refined"
+    sgme.log.clear()
+    clock.now += 29 * 3600
+    assert (await watching.go()).state == "idle"
+    assert sgme.calls("/v1/health") == []
