@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
+from memtui.across.exchanges import Exchange
 from memtui.across.notes import Note, Snapshot
 from memtui.across.query import Query
 from memtui.core import text
@@ -19,6 +20,7 @@ from memtui.shaper.rules import ARROW
 
 # From nowhere to the model.
 Verdict = Literal["not-found", "said-only", "stranded", "searchable", "in-context"]
+Answer = Literal["yes", "no", "maybe"]
 
 _MOST_OF_A_KIND = 2
 _PASSAGE = 600
@@ -30,7 +32,7 @@ class Link:
     """One answer along the path. `reach` is how far it shows the fact to have got."""
 
     store: Store
-    answer: Literal["yes", "no", "maybe"]
+    answer: Answer
     finding: str
     ref: str = ""
     excerpt: str = ""
@@ -44,10 +46,10 @@ class Link:
 
 
 class Said(NamedTuple):
-    """A block that holds the words. SGME is sent only an ask with its answer, never tool output."""
+    """A block that holds the words, and its exchange if it is part of one."""
 
     block: Block
-    can_be_sent: bool
+    exchange: Exchange | None
 
 
 def furthest(links: Sequence[Link]) -> list[Link]:

@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import takewhile
 
 from pydantic import Field
 
+from memtui.across import exchanges
 from memtui.across.hits import asking_sgme
 from memtui.across.notes import Gap, Notes
 from memtui.across.query import plain_query
@@ -94,8 +94,10 @@ async def why(context: Context, args: WhyArgs) -> Trail:
     best = max(links, key=lambda link: link.height, default=None)
     verdict = best.reach if best else "not-found"
     # A step that mends the path where it broke comes before one that goes around it.
-    mending = sorted(links, key=lambda link: link.answer != "no")
-    step = next((link.step for link in mending if link.reach == verdict and link.step), None)
+    # What the index has already is brought in from there, rather than written again.
+    ahead = [link for link in links if link.reach == verdict or link.store == "index"]
+    mending = sorted(ahead, key=lambda link: link.answer != "no")
+    step = next((link.step for link in mending if link.step), None)
     if verdict == "in-context":
         step = Call("see the next turn", "context", {"peek": True})
     elif verdict == "not-found":
@@ -128,19 +130,17 @@ async def _said(context: Context, fact: Fact, gaps: list[Gap]) -> tuple[list[Sai
         newest.setdefault(block.label, block)
     blocks = list(newest.values())[:_SESSIONS_FOLLOWED]
     store = context.shared(Transcripts)
-    said = await in_thread(lambda: [Said(block, _is_exchange(store, block)) for block in blocks])
+    said = await in_thread(lambda: [_with_exchange(store, block) for block in blocks])
     links = await in_thread(lambda: [_said_link(fact, block) for block in blocks])
+    if page.cursor or len(newest) > len(blocks):
+        links.append(Link("lcm", "maybe", "Older blocks hold the words too, and were not followed"))
     return said, links or [Link("lcm", "no", "No transcript holds the words")]
 
 
-def _is_exchange(store: Transcripts, block: Block) -> bool:
-    """Whether the block is an ask that has an answer in its turn, or an answer that has an ask."""
+def _with_exchange(store: Transcripts, block: Block) -> Said:
     with suppress(*UNREADABLE), store.open(block.label) as file:
-        asks = block.role == "user"
-        around = file.forward(block.end) if asks else file.backward(block.offset)
-        turn = takewhile(lambda other: other.turn == block.turn, around)
-        return any({block.role, other.role} == _TALK for other in turn)
-    return False
+        return Said(block, exchanges.around(file, block))
+    return Said(block, None)
 
 
 def _said_link(fact: Fact, block: Block) -> Link:

@@ -57,6 +57,12 @@ class Client(Connection):
 
     async def search(self, query: str, scopes: Sequence[str], limit: int) -> Hits:
         """Up to `limit` hits a scope, each memory with its status. Names what it cannot search."""
+        hits = await self.search_unmarked(query, scopes, limit)
+        await self._mark([hit for hit in hits.results if hit.memory_id and not hit.status])
+        return hits
+
+    async def search_unmarked(self, query: str, scopes: Sequence[str], limit: int) -> Hits:
+        """For a caller that looks up the status of the few memories that it uses."""
         unsearched = {}
         if "skills" in scopes:
             try:
@@ -71,7 +77,6 @@ class Client(Connection):
         # On later servers the scopes wiki and wiki_pages give the same pages.
         hits.results = list({hit.ref or id(hit): hit for hit in hits.results}.values())
         hits.unsearched = unsearched
-        await self._mark([hit for hit in hits.results if hit.memory_id and not hit.status])
         return hits
 
     async def _mark(self, hits: list[Hit]) -> None:

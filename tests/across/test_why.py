@@ -4,11 +4,13 @@ import pytest
 
 from memtui import demo, registry
 from memtui.across import why as module
+from memtui.across.capture import capture
 from memtui.across.why import why
 from memtui.core import settings, text, view
 from memtui.core.context import Context
 from memtui.lcm.append import Message, append_turn
 from memtui.lcm.store import Store
+from tests.servers import answers
 from tests.support import configure, contents, context
 
 FACT = "The Quokka cluster restarts at dawn."
@@ -158,3 +160,49 @@ async def test_no_key_is_in_the_evidence_or_the_step(home):
     say(("user", f"{FACT} Use Secret-Key-42."))
     trail = await why(context(), query="quokka Secret-Key-42")
     assert trail.verdict == "said-only" and "secret" not in trail.model_dump_json().lower()
+
+
+async def test_a_memory_whose_status_cannot_be_read_is_not_called_searchable(sgme):
+    sgme.add_memory(FACT, status="rejected")
+    sgme.fail("500", "/v1/memory/")
+    trail = await why(context(), query=WORDS)
+    assert (trail.verdict, trail.unchecked) == ("stranded", ["sgme"])
+
+
+async def test_only_a_memory_that_holds_the_words_costs_a_request(sgme, connect):
+    for number in range(15):
+        sgme.add_memory(f"Quokka {number}")
+    sgme.add_memory(FACT)
+    assert (await why(connect(admin_key=None), query=WORDS)).verdict == "searchable"
+    assert len(sgme.calls("/v1/memory/")) == 1
+
+
+async def test_resending_is_not_offered_where_it_would_send_nothing(sgme):
+    say(("user", "Hello."), ("assistant", FACT), ("tool", "ok"), ("assistant", "Hi."))
+    sgme.add_session("nodecode-s-NEW", [("Hello.", "Hi.")])
+    assert await climb() == ("said-only", "index remember", "in-context")
+
+
+@pytest.mark.parametrize(
+    ("status", "outcome"),
+    [(500, ("sgme flush", "searchable")), (400, ("index remember", "in-context"))],
+)
+async def test_a_turn_in_the_outbox_is_not_blamed_on_the_bridge(sgme, connect, status, outcome):
+    sgme.fail(answers(status), "/v1/append")
+    messages = [{"role": "user", "content": FACT}, {"role": "assistant", "content": "Noted."}]
+    await capture(connect(), turn=json.dumps({"session": "s-NEW", "messages": messages}))
+    sgme.recover()
+    assert await climb() == ("said-only", *outcome)
+
+
+async def test_a_searchable_fact_that_a_topic_has_is_not_written_again(sgme, home):
+    sgme.add_memory(FACT)
+    (home / "memory" / "q.md").write_text(FACT)
+    assert await climb() == ("searchable", "index link", "in-context")
+
+
+async def test_it_says_when_sessions_were_left_out(home):
+    for number in range(3):
+        assert "not followed" not in view.plain((await why(context(), query=WORDS)).lines())
+        append_turn(Store(context().settings), f"s-{number}", [Message("user", FACT)])
+    assert "not followed" in view.plain((await why(context(), query=WORDS)).lines())
