@@ -27,6 +27,7 @@ def keep_arriving(scribe: Scribe, standin: StandIn, stop: threading.Event) -> No
             if number % 3 == 0:
                 _catch_up(standin)
             _capture(standin, turn)
+            del standin.log[:-1000]  # or it grows for as long as the demo is open
 
 
 def _capture(standin: StandIn, turn: Table) -> None:
