@@ -84,7 +84,6 @@ class Observed:
             dimensions=tuple(Dimension(d.id, d.count) for d in dimensions),
             answered_at=self.answered_at,
             stale=self.error is not None,
-            has_admin=client.has_admin,
             findings=(*findings, *other_findings),
         )
 

@@ -42,7 +42,6 @@ class Reading:
     dimensions: tuple[Dimension, ...] = ()
     answered_at: datetime | None = None
     stale: bool = False  # the last poll failed, so the figures are as old as `answered_at`
-    has_admin: bool = False
     findings: tuple[Finding, ...] = ()
 
 

@@ -198,7 +198,7 @@ async def test_a_rejected_admin_key_is_only_a_warning(sgme, watch):
     sgme.admin_key = "changed"
     watching = watch()
     reading = await watching.go(20)
-    assert (reading.state, reading.has_admin) == ("idle", False)
+    assert (reading.state, reading.memories) == ("idle", None)
     assert [finding.severity for finding in reading.findings] == ["warning"]
     assert len(sgme.calls("/v1/admin/stats")) == 1
     sgme.admin_key = ADMIN_KEY
