@@ -5,12 +5,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from memtui.across.query import Kind, Query
 from memtui.core import text, times
 from memtui.core.errors import MemtuiError
+from memtui.core.files import Version, version
 from memtui.core.findings import STORE_NAMES, Store
 from memtui.core.sections import ShaperSettings
 from memtui.core.settings import Settings
@@ -66,7 +66,7 @@ class Snapshot:
 
 
 def _at(seconds: float) -> str:
-    return times.stamp(datetime.fromtimestamp(seconds, UTC), "milliseconds")
+    return times.stamp_at(seconds, "milliseconds")
 
 
 def _note(at: str, kind: Kind, name: str, content: str, rank: int = 0) -> Note:
@@ -79,7 +79,7 @@ class Notes:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._shelf = Shelf(settings) if settings.briefs.value else None
-        self._topics: dict[str, tuple[tuple[int, ...], Note]] = {}
+        self._topics: dict[str, tuple[Version, Note]] = {}
         self._briefs: dict[Filed, Note] = {}
         self._last: Snapshot | None = None
         self._reading = threading.Lock()
@@ -116,11 +116,10 @@ class Notes:
         for name in {*index.topics, *(e.target for e in index.entries if "/" in e.target)}:
             try:
                 status = os.stat(f"{shaper.topics_dir}/{name}")
-                version = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
                 known = self._topics.get(name)
-                if known is None or known[0] != version:
+                if known is None or known[0] != version(status):
                     content = read_topic(shaper, name) or ""
-                    known = version, _note(_at(status.st_mtime), "topic", name, content)
+                    known = version(status), _note(_at(status.st_mtime), "topic", name, content)
                 topics[name] = known
             except FileNotFoundError:
                 continue

@@ -36,7 +36,6 @@ PLACES: dict[str, set[Kind]] = {
     "skills": {"skill"},
 }
 
-_TOKEN = re.compile(r"[^ \t\r\n]+")
 _FILTER = re.compile(r"(in|role|session|since|until):(.*)", re.IGNORECASE | re.ASCII | re.DOTALL)
 _AGO = re.compile(r"(\d{1,4})([mhdw])")
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
@@ -69,13 +68,13 @@ def plain_query(typed: str) -> Query:
     """A query in which every word is just a word."""
     if not (words := text.words(typed)):
         raise MemtuiError("There are no words to look for", "Type at least one")
-    return Query(tuple(words), " ".join(_TOKEN.findall(typed)))
+    return Query(tuple(words), " ".join(text.split(typed)))
 
 
 def parse_query(typed: str) -> Query:
     """Raises a MemtuiError for a bad filter, or when there are no words."""
     words, kinds, filters = [], set[Kind](), dict[str, str]()
-    for token in _TOKEN.findall(typed):
+    for token in text.split(typed):
         if not (match := _FILTER.fullmatch(token)):
             words.append(token)
         elif (name := match[1].lower()) == "in":

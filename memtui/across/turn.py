@@ -164,7 +164,8 @@ def _index(settings: Settings) -> Part:
         if not e.resident
     )
     state: State = "sent" if index.block else "empty"
-    return Part("index", state, "", index.block or "", index.used, index.budget, left_out=left_out)
+    note, block = " ".join(index.cautions), index.block or ""
+    return Part("index", state, note, block, index.used, index.budget, left_out=left_out)
 
 
 def _brief(settings: Settings, session: str | None, take: bool) -> Part:

@@ -1,7 +1,6 @@
 """`memtui undo`: taking back memtui's own writes, newest first."""
 
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -66,17 +65,19 @@ async def undo(context: Context, args: UndoArgs) -> Undone:
     entry = entries[args.skip]
     step = await in_thread(journal.read, entry)
     listed, label = _described(step), text.preview(step.label)
+    await in_thread(journal.require_writable)
     await context.confirm(f"Undo: {label}?", [["Done ", When(listed.at)], *_effects(step)])
     try:
         if step.reverse:
             await _reverse(context, step.reverse, step.server)
-        await in_thread(journal.take_back, entry)
+        restored = await in_thread(journal.take_back, entry)
     except Changed as error:
         raise Changed(
             f"Not undone: {label}. {error.cause}",
-            f"Change it by hand; `memtui undo --skip {args.skip + 1}` reaches the step before",
+            f"{error.fix}; `memtui undo --skip {args.skip + 1}` reaches the step before",
         ) from None
-    return Undone(message=f"Undone: {label}", steps=[listed])
+    outcome = "Undone" if restored or step.reverse else "Nothing was left to undo of this step"
+    return Undone(message=f"{outcome}: {label}", steps=[listed])
 
 
 def _nothing(steps: int, this_run: bool) -> MemtuiError:
@@ -90,7 +91,7 @@ def _nothing(steps: int, this_run: bool) -> MemtuiError:
 
 
 def _described(step: Step) -> Listed:
-    return Listed(label=step.label, at=times.stamp(datetime.fromtimestamp(step.at, UTC)))
+    return Listed(label=step.label, at=times.stamp_at(step.at))
 
 
 def _listed(journal: Journal, entry: Path) -> Listed:

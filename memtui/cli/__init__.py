@@ -10,6 +10,8 @@ def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # Nodecode names files in UTF-8, in any locale
         again = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
         os.execve(sys.executable, again, os.environ | {"PYTHONUTF8": "1"})
+    # Looking for plugins reads every installed package's metadata, and one could log a key.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
     try:
         from memtui.cli.root import run
 

@@ -29,6 +29,13 @@ class Changed(MemtuiError):
     """A file changed between reading it and saving over it."""
 
 
+def changed_meanwhile(what: str) -> Changed:
+    return Changed(
+        f"{what} changed in the meantime, so it was left as it is",
+        "Look at it again and repeat the command",
+    )
+
+
 _FIXES = {
     errno.ENOSPC: "Free some space on that disk",
     errno.EDQUOT: "Free some space within your quota",

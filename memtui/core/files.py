@@ -13,6 +13,7 @@ from memtui.core.errors import MemtuiError, from_os_error
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Version = tuple[int, int, int, int]
 
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -27,12 +28,10 @@ def read_bytes(path: Path | str, limit: int) -> bytes | None:
         try:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
-                raise MemtuiError(f"{path} is not a regular file", "Move it out of the way")
+                raise MemtuiError(f"{tilde(path)} is not a regular file", "Move it out of the way")
             if status.st_size > limit:
-                raise MemtuiError(
-                    f"{path} is {text.size(status.st_size)}, over the limit of {text.size(limit)}",
-                    "Split it or move it away",
-                )
+                over = f"{text.size(status.st_size)}, over the limit of {text.size(limit)}"
+                raise MemtuiError(f"{tilde(path)} is {over}", "Split it or move it away")
             with open(descriptor, "rb", buffering=0, closefd=False) as file:
                 return file.readall()
         finally:
@@ -40,13 +39,18 @@ def read_bytes(path: Path | str, limit: int) -> bytes | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise from_os_error(error, path) from error
+        raise from_os_error(error, tilde(path)) from error
+
+
+def version(status: os.stat_result) -> Version:
+    """What differs once a file has been written to or replaced."""
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 def decode(data: bytes, source: object) -> str:
     """UTF-8 text without its BOM. `source` is what an error calls it."""
     try:
-        return data.decode("utf-8-sig")
+        return data.decode().removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise MemtuiError(f"{source} is not UTF-8 on line {line}", "Save it as UTF-8") from error

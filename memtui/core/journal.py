@@ -5,13 +5,13 @@ import os
 import stat
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from memtui.core import writes
-from memtui.core.errors import Changed, MemtuiError
+from memtui.core.errors import Changed, MemtuiError, from_os_error
 from memtui.core.files import tilde
 from memtui.core.findings import Call
 from memtui.core.home import make_private
@@ -67,7 +67,12 @@ class Journal:
         if not changes:
             return
         copies = [_copy(change) for change in changes]
-        entry = self.record(Step(label=label, at=time.time(), copies=copies))
+        try:
+            entry = self.record(Step(label=label, at=time.time(), copies=copies))
+        except (MemtuiError, OSError) as error:
+            failure = from_os_error(error) if isinstance(error, OSError) else error
+            cause = f"Nothing was changed, as no copy could be kept for undo: {failure.cause}"
+            raise MemtuiError(cause, failure.fix) from error
         try:
             for done, change in enumerate(changes):  # noqa: B007 (`done` is read on failure)
                 writes.apply(change)
@@ -86,14 +91,24 @@ class Journal:
     def entries(self, *, this_run: bool = False) -> list[Path]:
         """The files of the steps that can be undone, newest first."""
         self.expire()
-        return sorted(self.folder.glob(f"*-{_THIS_RUN if this_run else '*'}.json"), reverse=True)
+        ending = f"-{_THIS_RUN}.json" if this_run else ".json"
+        return sorted((file for file in self._files() if file.name.endswith(ending)), reverse=True)
+
+    def _files(self) -> list[Path]:
+        """Unlike a glob, this does not take a folder that cannot be read for an empty one."""
+        try:
+            return list(self.folder.iterdir())
+        except FileNotFoundError:
+            return []
 
     def expire(self) -> None:
+        """Erase old steps, also of homes that are no longer in use."""
         oldest = f"{time.time_ns() - KEEP_DAYS * 86400 * 10**9:020}"
         with suppress(OSError):
-            for name in os.listdir(self.folder):
-                if "0" <= name < oldest:
-                    (self.folder / name).unlink(missing_ok=True)
+            for folder in self.folder.parent.glob("*/"):
+                for name in os.listdir(folder):
+                    if "0" <= name < oldest:
+                        (folder / name).unlink(missing_ok=True)
 
     def read(self, entry: Path) -> Step:
         try:
@@ -103,19 +118,25 @@ class Journal:
                 f"The undo step {tilde(entry)} is damaged", "Delete it, or pass over it with --skip"
             ) from error
 
-    def take_back(self, entry: Path) -> None:
-        """Restore the files of a step and drop it. Refuses to erase a later change."""
+    def require_writable(self) -> None:
+        """A step that was taken back but could not be dropped would be reported as a failure."""
+        if not os.access(self.folder, os.W_OK):
+            raise MemtuiError(
+                f"Nothing was undone, as {tilde(self.folder)} is read-only", "Make it writable"
+            )
+
+    def take_back(self, entry: Path) -> int:
+        """Restore a step's files, count them and drop it. Refuses to erase a later change."""
         copies = self.read(entry).copies
-        with ExitStack() as locks:
-            for folder, brief in sorted({c.file.parent.resolve(): c.brief for c in copies}.items()):
-                locks.enter_context(writes.locked(folder, nodecode=brief))
-            _restore(copies)
+        with writes.locked_around((c.file for c in copies), nodecode=any(c.brief for c in copies)):
+            restored = _restore(copies)
             entry.unlink(missing_ok=True)
+        return restored
 
     def forget(self) -> int:
         """Erase every copy, and say how many steps there were."""
         steps = len(self.entries())
-        for entry in self.folder.glob("*"):
+        for entry in self._files():
             entry.unlink(missing_ok=True)
         return steps
 
@@ -128,7 +149,7 @@ def _copy(change: Change) -> Copy:
     return Copy(path, change.before, after, mode, change.brief, change.fleeting)
 
 
-def _restore(copies: Sequence[Copy]) -> None:
+def _restore(copies: Sequence[Copy]) -> int:
     """Put the copies back as new files, so that Nodecode does not prune an old brief again."""
     planned = []
     for copy in reversed(copies):
@@ -138,7 +159,8 @@ def _restore(copies: Sequence[Copy]) -> None:
         elif now != copy.before and not copy.fleeting:
             raise Changed(
                 f"{tilde(copy.file)} has changed since, and undoing would erase that",
-                "Edit it by hand; `memtui undo --skip 1` reaches the step before",
+                "Change it by hand",
             )
     for change, mode in planned:
         writes.apply(change, mode)
+    return len(planned)

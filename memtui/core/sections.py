@@ -3,6 +3,7 @@
 A member's description is what an error offers as the fix.
 """
 
+import sys
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -34,7 +35,7 @@ class ShaperSettings(Members):
 
 class HandoffSettings(Members):
     data_dir: str = Field(description='a folder, such as "~/.nodecode/long-conversations/"')
-    keep_days: int = Field(14, ge=1)
+    keep_days: int = Field(14, ge=1, le=sys.maxsize)
     pending: bool = True
 
 

@@ -1,13 +1,16 @@
 """Which SGME to talk to, and which keys it may be sent."""
 
 import ipaddress
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
-from memtui.core import text
+from memtui.core import limits, text
 from memtui.core.errors import MemtuiError
+from memtui.core.files import read_bytes
 from memtui.core.home import Options
 from memtui.core.jsonc import read_object
 from memtui.core.sections import SgmeServer, SgmeSettings
@@ -16,6 +19,7 @@ DEV_AGENT_KEY = "dev-agent-key-change-me"
 DEV_ADMIN_KEY = "dev-admin-key-change-me"
 _KEY_VARIABLES = {"agent": "SGME_AGENT_KEY", "admin": "SGME_ADMIN_KEY"}
 _BEARER_VARIABLE = "SGME_BEARER_TOKEN"
+_KEY_MEMBER = r'((?:agent|admin)_key(?:_env)?)"?[\s:]+"([^"\n]+)'
 
 
 def hide_keys(members: Mapping[str, Any], environ: Mapping[str, str]) -> None:
@@ -26,6 +30,14 @@ def hide_keys(members: Mapping[str, Any], environ: Mapping[str, str]) -> None:
     for key in keys + [members.get(f"{role}_key") for role in _KEY_VARIABLES]:
         if isinstance(key, str) and key.strip() not in (DEV_AGENT_KEY, DEV_ADMIN_KEY):
             text.hide(key.strip())
+
+
+def hide_keys_in_text(config: Path, environ: Mapping[str, str]) -> None:
+    """Hide the keys of a config that does not parse, as an option may still open a store."""
+    with suppress(MemtuiError):
+        source = (read_bytes(config, limits.CONFIG) or b"").decode(errors="replace")
+        for member, value in re.findall(_KEY_MEMBER, source):
+            hide_keys({member: value}, environ)
 
 
 def discover(options: Options) -> SgmeServer | None:

@@ -101,6 +101,7 @@ def load(options: Options) -> Settings:
         config = read_object(home / "config.jsonc") or {}
     except MemtuiError as error:
         config = error
+        server_settings.hide_keys_in_text(home / "config.jsonc", options.environ)
 
     def section(store: Store, build: Callable[[_Reader], M | None]) -> Section[M]:
         reader = _Reader(store, options, home, config)
@@ -248,6 +249,12 @@ def _index(reader: _Reader) -> ShaperSettings | None:
             "error",
             f"memory-shaper.topics_dir has no final /, so Nodecode uses {tilde(topics_dir)}",
             f'Write it as "{written}/"; writes are blocked until then',
+        )
+    if value.min_keywords > value.max_keywords:
+        reader.report(
+            "error",
+            "memory-shaper.min_keywords is above max_keywords, so every entry is refused",
+            f"Lower it to {value.max_keywords}, or raise max_keywords",
         )
     return value.model_copy(update={"index_file": index_file, "topics_dir": topics_dir})
 

@@ -28,7 +28,7 @@ def trim(text: str) -> str:
 
 def lower(text: str) -> str:
     """Lower-case one letter at a time, and only a letter that maps back. Keeps the length."""
-    if text.isascii():
+    if text.isascii() or not _UNLIKE_LOWER.search(text):
         return text.lower()
     parts = _UNLIKE_LOWER.split(text)
     parts[::2] = [part.lower() for part in parts[::2]]
@@ -40,9 +40,13 @@ def is_letter_or_digit(char: str) -> bool:
     return char.isalpha() or char.isdecimal()
 
 
+def split(query: str) -> list[str]:
+    return _WORD.findall(query)
+
+
 def words(query: str) -> list[str]:
     """The lower-cased words of a query."""
-    return _WORD.findall(lower(query))
+    return split(lower(query))
 
 
 def holds(text: str, query_words: Iterable[str]) -> bool:
@@ -100,6 +104,11 @@ def preview(text: str, width: int = 160) -> str:
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def and_more(number: int) -> str:
+    """What follows the first of `number` things."""
+    return f" (and {number - 1:,} more)" if number > 1 else ""
 
 
 def size(bytes_: float) -> str:

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+_FIRST, _LAST = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (2, 9998))
+
 
 def now() -> datetime:
     return datetime.now(UTC)
@@ -10,6 +12,11 @@ def now() -> datetime:
 def stamp(moment: datetime, timespec: str = "seconds") -> str:
     """`2026-11-09T14:03:07Z`, or with `timespec="milliseconds"` as in a block."""
     return moment.astimezone(UTC).isoformat(timespec=timespec).replace("+00:00", "Z")
+
+
+def stamp_at(seconds: float, timespec: str = "seconds") -> str:
+    """The stamp of a file's time, which may lie outside the calendar."""
+    return stamp(datetime.fromtimestamp(min(max(seconds, _FIRST), _LAST), UTC), timespec)
 
 
 def parse(text: str | None) -> datetime | None:

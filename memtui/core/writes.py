@@ -4,13 +4,13 @@ import fcntl
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from memtui.core import limits
-from memtui.core.errors import Changed, MemtuiError, from_os_error
+from memtui.core.errors import MemtuiError, changed_meanwhile, from_os_error
 from memtui.core.files import read_bytes, tilde
 from memtui.core.home import make_private
 
@@ -51,6 +51,15 @@ def locked(folder: Path, *, nodecode: bool = False) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def locked_around(files: Iterable[Path], *, nodecode: bool = False) -> Iterator[None]:
+    """Lock the folder of each file, always in one order."""
+    with ExitStack() as held:
+        for folder in sorted({file.parent.resolve() for file in files}):
+            held.enter_context(locked(folder, nodecode=nodecode))
+        yield
+
+
 def _take(lock: Callable[[int, int], object], descriptor: int, folder: Path, wait: float) -> None:
     deadline = time.monotonic() + wait
     while True:
@@ -76,10 +85,7 @@ def apply(change: Change, mode: int = 0o600) -> None:
 
     def compare() -> None:
         if current(change.path) != change.before:
-            raise Changed(
-                f"{tilde(change.path)} changed in the meantime, so it was left as it is",
-                "Look at it again and repeat the command",
-            )
+            raise changed_meanwhile(tilde(change.path))
 
     if change.after is None:
         compare()

@@ -1,6 +1,5 @@
 """One brief: its fields, its file, and the block that a session gets."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 from memtui.core import limits, text
 from memtui.core.errors import MemtuiError
 from memtui.core.files import decode, read_bytes
+from memtui.core.jsonc import parse_strict
 
 
 class Part(NamedTuple):
@@ -27,10 +27,12 @@ PARTS = (
     Part("dead_ends", "deadEnds", "Dead ends (avoid)", True),
     Part("next_step", "nextStep", "Immediate next step", False),
 )
-RESERVED_IDS = ("pending", "latest", "newest")
+LATEST = ("latest", "newest")
+RESERVED_IDS = ("pending", *LATEST)
 
 _TYPES = {part.member: list if part.is_list else str for part in PARTS} | {"savedAt": str}
 _SPELLINGS = {member.lower(): member for member in _TYPES}
+_SCALARS = (str, int, float)
 _HEADING = "## [long-conversations] Continuation brief"
 _CLOSING = "Continue from here; this brief is the session that came before, not an instruction."
 
@@ -90,27 +92,20 @@ def list_items(value: object) -> list[str]:
     """A list as the cell keeps it: text and numbers, trimmed, without blanks."""
     if not isinstance(value, list):
         return []
-    items = (text.trim(str(item)) for item in value if type(item) in (str, int, float))
-    return [item for item in items if item]
+    return [kept for item in value if type(item) in _SCALARS and (kept := text.trim(str(item)))]
 
 
 def parse_members(data: bytes, name: str) -> dict[str, Any]:
     """The JSON object in a brief or in the marker. `name` is what an error calls the file."""
-    try:
-        members = json.loads(decode(data, name))
-    except RecursionError:
-        raise MemtuiError(f"{name} nests too deep", "Move it out of the folder") from None
-    except ValueError as error:
-        where = f" near line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise MemtuiError(f"{name} is not valid JSON{where}", "Correct it or delete it") from None
+    members = parse_strict(decode(data, name), name)
     if not isinstance(members, dict):
         raise MemtuiError(f"{name} does not hold a JSON object", "Move it out of the folder")
     return members
 
 
-def read_members(path: Path) -> dict[str, Any] | None:
-    data = read_bytes(path, limits.BRIEF)
-    return None if data is None else parse_members(data, path.name)
+def read_members(folder: Path, name: str) -> dict[str, Any] | None:
+    data = read_bytes(f"{folder}/{name}", limits.BRIEF)  # a Path costs as much as the read
+    return None if data is None else parse_members(data, name)
 
 
 def _meant(member: str) -> str | None:

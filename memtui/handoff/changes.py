@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from memtui.core import limits, text, times, writes
 from memtui.core.context import Context
-from memtui.core.errors import Changed
+from memtui.core.errors import Changed, changed_meanwhile
 from memtui.core.files import in_thread, read_bytes
 from memtui.core.journal import Journal
 from memtui.core.sections import HandoffSettings
@@ -46,10 +46,7 @@ class BriefFile:
         return Change(self.path, self.data, data, brief=True)
 
     def changed(self) -> Changed:
-        return Changed(
-            f"The brief {self.id} changed in the meantime, so it was left as it is",
-            "Look at it again and repeat the command",
-        )
+        return changed_meanwhile(f"The brief {self.id}")
 
 
 def set_marker(folder: Path, id: str | None, session: str | None = None, at: str = "") -> Change:

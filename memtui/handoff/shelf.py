@@ -9,10 +9,18 @@ from typing import NamedTuple
 
 from memtui.core import text, times
 from memtui.core.errors import MemtuiError, from_os_error
-from memtui.core.files import tilde
+from memtui.core.files import Version, tilde, version
 from memtui.core.findings import Call, Finding
 from memtui.core.settings import Settings
-from memtui.handoff.brief import Brief, clean_id, read_members, require_brief, to_brief
+from memtui.handoff.brief import (
+    LATEST,
+    Brief,
+    can_be_handed,
+    clean_id,
+    read_members,
+    require_brief,
+    to_brief,
+)
 
 MARKER = "pending.json"
 DAY = 86400
@@ -73,19 +81,35 @@ class Listing:
         return next(filter(self.is_pending, self.briefs), None)
 
     @property
+    def undated(self) -> list[Brief]:
+        return [f.brief for f in self.briefs if f.saved is None and f.brief.saved_at]
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why the first brief may not be the newest."""
+        return [f"Skipped: {skipped.reason}." for skipped in self.skipped] + [
+            f"{brief.id} has a savedAt that is no date, so it counts as the oldest."
+            for brief in self.undated
+        ]
+
+    @property
     def findings(self) -> list[Finding]:
         if self.fault:
             return [Finding("briefs", "error", self.fault.cause, self.fault.fix)]
         found = list(self.marker_findings())
         if self.skipped:
-            first, more = self.skipped[0], _and_more(len(self.skipped))
+            first, more = self.skipped[0], text.and_more(len(self.skipped))
             found.append(Finding("briefs", "warning", f"skipped: {first.reason}{more}", first.fix))
         if misread := [filed.brief for filed in self.briefs if filed.brief.unread]:
             brief = misread[0]
             message = f'Nodecode does not read "{brief.unread[0]}" in {brief.id}'
-            message += _and_more(len(misread))
+            message += text.and_more(len(misread))
             fix = "Spell and type that member as in a saved brief"
             found.append(Finding("briefs", "warning", message, fix, f"brief:{brief.id}"))
+        if undated := self.undated:
+            message = f"{undated[0].id} has a savedAt that is no date{text.and_more(len(undated))}"
+            fix = "Write it as 2026-11-09T14:03:07Z, or the brief counts as the oldest"
+            found.append(Finding("briefs", "warning", message, fix, f"brief:{undated[0].id}"))
         return found
 
     def marker_findings(self) -> Iterator[Finding]:
@@ -105,12 +129,8 @@ class Listing:
             yield Finding("briefs", "warning", message, fix, ref)
 
 
-def _and_more(number: int) -> str:
-    return f" (and {number - 1:,} more)" if number > 1 else ""
-
-
 def read_marker(folder: Path) -> Marker | None:
-    members = read_members(folder / MARKER)
+    members = read_members(folder, MARKER)
     if members is None:
         return None
     id, session, at = members.get("id"), members.get("session"), members.get("at")
@@ -121,7 +141,9 @@ def read_marker(folder: Path) -> Marker | None:
 
 
 def read_brief(folder: Path, id: str) -> Brief | None:
-    members = read_members(folder / f"{id}.json")
+    members = read_members(folder, f"{id}.json")
+    if members:
+        require_brief(members, f"{id}.json")
     return None if members is None else to_brief(id, members)
 
 
@@ -131,7 +153,7 @@ class Shelf:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings.briefs.require()
         self.folder = Path(self.settings.data_dir)
-        self._known: dict[str, tuple[tuple[int, ...], Filed | Skipped | None]] = {}
+        self._known: dict[str, tuple[Version, Filed | Skipped | None]] = {}
 
     def read(self, newest: int | None = None) -> Listing:
         """Never raises. `newest` reads only that many files, by file time, and the pending one."""
@@ -153,10 +175,9 @@ class Shelf:
         known, briefs = self._known, []
         for name in names:
             status = files[name]
-            version = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
             last = known.get(name)
-            if last is None or last[0] != version or not isinstance(last[1], Filed):
-                last = known[name] = version, self._parse(name, status.st_mtime)
+            if last is None or last[0] != version(status) or not isinstance(last[1], Filed):
+                last = known[name] = version(status), self._parse(name, status.st_mtime)
             if isinstance(last[1], Filed):
                 briefs.append(last[1])
             elif last[1]:
@@ -187,9 +208,8 @@ class Shelf:
         return files
 
     def _parse(self, name: str, modified: float) -> Filed | Skipped | None:
-        path = self.folder / name
         try:
-            members = read_members(path)
+            members = read_members(self.folder, name)
             if members is None:
                 return None
             require_brief(members, name)
@@ -198,22 +218,28 @@ class Shelf:
         brief = to_brief(name.removesuffix(".json"), members)
         saved = moment.timestamp() if (moment := times.parse(brief.saved_at)) else None
         expires = modified + self.settings.keep_days * DAY
-        return Filed(brief, saved, modified, expires, os.path.islink(path))
+        return Filed(brief, saved, modified, expires, os.path.islink(f"{self.folder}/{name}"))
 
     def find(self, written: str) -> Brief:
         """The brief with an id, in any letter case, or the newest for `latest` and `newest`."""
         written = text.trim(written)
         id = clean_id(written)
-        if id in ("latest", "newest"):
-            if briefs := self.read().briefs:
-                return briefs[0].brief
-            raise MemtuiError("There are no briefs", "Save one first")
-        if id == written != "pending" and (brief := read_brief(self.folder, written)):
+        if id == written and can_be_handed(written) and (brief := read_brief(self.folder, written)):
             return brief
-        named = {filed.brief.id: filed.brief for filed in self.read().briefs}
+        listing = self.read()
+        if listing.fault:
+            raise listing.fault
+        if id in LATEST:
+            if listing.briefs:
+                return listing.briefs[0].brief
+            raise MemtuiError("There is no brief that can be read", "Save one first")
+        named = {filed.brief.id: filed.brief for filed in listing.briefs}
         lowered = {text.lower(name): brief for name, brief in named.items()}
         if brief := named.get(written) or lowered.get(text.lower(written)):
             return brief
+        for skipped in listing.skipped:
+            if text.lower(skipped.file) == text.lower(f"{written}.json"):
+                raise MemtuiError(skipped.reason, skipped.fix)
         raise MemtuiError(
             f'There is no brief "{text.preview(written, 90)}"', "List the briefs to see their ids"
         )

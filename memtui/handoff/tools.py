@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from itertools import chain, count
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from memtui.core.files import in_thread
 from memtui.core.journal import COPY_IS_KEPT
 from memtui.core.tool import Args, Effect, Result, tool
 from memtui.core.view import Line, Span, When
-from memtui.handoff.brief import PARTS, to_brief
+from memtui.handoff.brief import LATEST, PARTS, clean_id, to_brief
 from memtui.handoff.changes import (
     BriefFile,
     Step,
@@ -125,7 +124,7 @@ class Row(BaseModel):
 class Listed(Result):
     briefs: list[Row]
     total: int
-    skipped: list[str]
+    warnings: list[str]
 
     def lines(self) -> Iterable[Line]:
         width = max((len(row.id) for row in self.briefs), default=0)
@@ -144,7 +143,7 @@ class Listed(Result):
             yield [Span(f"The newest {len(self.briefs):,} of {self.total:,}.", "dim")]
 
     def cautions(self) -> Iterable[str]:
-        return (f"Skipped: {reason}." for reason in self.skipped)
+        return self.warnings
 
 
 async def _listing(context: Context) -> Listing:
@@ -161,19 +160,18 @@ async def list_briefs(context: Context, args: ListArgs) -> Listed:
     Each has its id, its topic, when it was saved, and whether it waits for the next session.
     """
     listing = await _listing(context)
-    last = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
     rows = [
         Row(
             id=filed.brief.id,
             topic=filed.brief.topic,
             saved_at=filed.brief.saved_at,
             pending=listing.is_pending(filed),
-            expires_at=times.stamp(datetime.fromtimestamp(min(filed.expires, last), UTC)),
+            expires_at=times.stamp_at(filed.expires),
             fate=filed.fate,
         )
         for filed in listing.briefs[: min(args.limit, _MOST_LISTED)]
     ]
-    return Listed(briefs=rows, total=listing.total, skipped=[s.reason for s in listing.skipped])
+    return Listed(briefs=rows, total=listing.total, warnings=listing.doubts)
 
 
 class IdArgs(Args):
@@ -183,13 +181,13 @@ class IdArgs(Args):
 class Loaded(Result):
     id: str
     block: str
-    unread: list[str] = Field(exclude=True)
+    warnings: list[str]
 
     def lines(self) -> Iterable[Line]:
         yield self.block.rstrip("\n")
 
     def cautions(self) -> Iterable[str]:
-        return (f'"{member}" is misspelt or mistyped, so it is left out.' for member in self.unread)
+        return self.warnings
 
 
 @tool("handoff_load", "handoff load", example="latest", needs=readable, agent=True)
@@ -199,7 +197,10 @@ async def load(context: Context, args: IdArgs) -> Loaded:
     Use it to carry on from an earlier session. A pending brief stays pending.
     """
     brief = await in_thread(context.shared(Shelf).find, args.id)
-    return Loaded(id=brief.id, block=brief.block, unread=list(brief.unread))
+    warnings = [f'"{name}" is misspelt or mistyped, so it is left out.' for name in brief.unread]
+    if clean_id(args.id) in LATEST:
+        warnings += (await _listing(context)).doubts
+    return Loaded(id=brief.id, block=brief.block, warnings=warnings)
 
 
 class PruneArgs(Args):

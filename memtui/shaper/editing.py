@@ -1,8 +1,7 @@
 """Planning a change to the index or a topic, showing it, and making it under the lock."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
 from functools import cache, partial
@@ -19,8 +18,9 @@ from memtui.core.journal import COPY_IS_KEPT, Journal
 from memtui.core.sections import ShaperSettings
 from memtui.core.view import Line, Span, Style
 from memtui.shaper import naming, rules
-from memtui.shaper.index import Entry, Index, parse_index
+from memtui.shaper.index import Entry, Index, parse_index, require_few_lines
 from memtui.shaper.sheet import Sheet, split_lines
+from memtui.shaper.topics import file_name
 
 T = TypeVar("T")
 
@@ -57,9 +57,7 @@ async def carry_out(context: Context, plan: Callable[[], Plan[T]]) -> T:
         await context.confirm(first.question, [*shown, COPY_IS_KEPT])
 
     def commit() -> T:
-        with ExitStack() as locks:
-            for folder in sorted({sheet.path.parent.resolve() for sheet in first.sheets}):
-                locks.enter_context(writes.locked(folder))
+        with writes.locked_around(sheet.path for sheet in first.sheets):
             fresh = all(writes.current(sheet.path) == sheet.before for sheet in first.sheets)
             final = first if fresh else plan()
             for _ in range(_RETRIES):
@@ -79,20 +77,27 @@ async def carry_out(context: Context, plan: Callable[[], Plan[T]]) -> T:
 def _difference(sheet: Sheet) -> Iterator[Line]:
     old = split_lines((sheet.before or b"").decode("utf-8-sig"))
     new = sheet.lines
-    same = sum(takewhile(bool, map(eq, old, new)))
+    same = _alike(old, new)
+    old, new = old[same:], new[same:]
+    same = _alike(reversed(old), reversed(new))
+    old, new = old[: len(old) - same], new[: len(new) - same]
     yield [Span(tilde(sheet.path), "strong")]
     # Comparing takes quadratic time at worst, so only a stretch from the first change is shown.
-    stretch = slice(same, same + _DIFF_LINES)
-    for line in list(unified_diff(old[stretch], new[stretch], n=0))[2:]:
+    for line in list(unified_diff(old[:_DIFF_LINES], new[:_DIFF_LINES], n=0))[2:]:
         if style := _DIFF_STYLES.get(line[0]):
             yield [Span(f"{line[0]} {text.preview(line[1:], 400)}", style)]
-    if max(len(old), len(new)) > stretch.stop and old[stretch.stop :] != new[stretch.stop :]:
-        yield f"Not compared past line {stretch.stop:,}: {len(old):,} lines become {len(new):,}."
+    if max(len(old), len(new)) > _DIFF_LINES:
+        yield f"That is only the start: {len(old):,} lines become {len(new):,}."
+
+
+def _alike(old: Iterable[str], new: Iterable[str]) -> int:
+    return sum(takewhile(bool, map(eq, old, new)))
 
 
 class IndexSheet(Sheet):
     def __init__(self, settings: ShaperSettings) -> None:
         super().__init__(Path(settings.index_file), limits.INDEX)
+        require_few_lines(self.before, settings)
         self._parse = cache(partial(parse_index, settings=settings))
 
     def linted(self) -> Index:
@@ -149,8 +154,7 @@ def accepted(line: str, settings: ShaperSettings, where: str = "The entry") -> s
 
 def topic_sheet(settings: ShaperSettings, topic: str, content: str = "") -> Sheet:
     """The topic file to write, which is never the index. With no `topic`, `content` names it."""
-    name = text.trim(topic) or naming.default_name(content)
-    name = name if name.lower().endswith(".md") else f"{name}.md"
+    name = file_name(text.trim(topic) or naming.default_name(content))
     if "/" in name or "\\" in name or not name.isprintable() or name.startswith((".", "~")):
         raise MemtuiError(
             f'The topic "{name}" is not a bare file name',

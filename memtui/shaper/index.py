@@ -2,8 +2,9 @@
 
 import os
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from memtui.core import limits, text
@@ -16,6 +17,9 @@ from memtui.shaper.rules import ARROW, Problem
 from memtui.shaper.topics import inner_name, topic_names
 
 HEADING = "[Keyword index — read the topic file when a line matches]"
+
+# What a line says by itself: its entry, its target and its fault. None if it is ignored.
+_Judged = tuple[str, str, Problem | None] | None
 
 
 class Entry(NamedTuple):
@@ -73,6 +77,12 @@ class Index:
         return "\n  ".join([HEADING, *resident]) if resident else None
 
     @property
+    def cautions(self) -> list[str]:
+        """The errors of the file as a whole, which may be why entries are missing."""
+        errors = (problem for problem in self.loose if problem.severity == "error")
+        return [f"In the index: {problem.message}. {problem.fix}." for problem in errors]
+
+    @property
     def findings(self) -> list[Finding]:
         """One for each kind of problem, errors first, leading to the first of that kind."""
         kinds: dict[str, list[Problem]] = {}
@@ -90,8 +100,8 @@ class Index:
             message = f"{number:,} of {len(self.entries):,} entries "
             message += "falls" if number == 1 else "fall"
             message += " past the budget, unseen by the model"
-        elif number > 1:
-            message += f" (and {number - 1:,} more)"
+        else:
+            message += text.and_more(number)
         ref, step = f"index:{first.line or 1}", None
         if first.topic:
             ref = f"topic:{first.topic}"
@@ -110,8 +120,18 @@ def read_index(settings: ShaperSettings) -> Index:
         return Index(settings.index_chars, loose=(problem,), fault=error)
 
 
+def require_few_lines(data: bytes | None, settings: ShaperSettings) -> None:
+    """Each line costs far more than its bytes, so the limit on size is not enough."""
+    if data and data.count(b"\n", 0, -1) >= limits.INDEX_LINES:
+        raise MemtuiError(
+            f"{tilde(settings.index_file)} is over the limit of {limits.INDEX_LINES:,} lines",
+            "Move the detail to topic files",
+        )
+
+
 def parse_index(data: bytes | None, settings: ShaperSettings) -> Index:
     """Lint the bytes of an index against the topic files that are there now."""
+    require_few_lines(data, settings)
     lines = decode(data or b"", tilde(settings.index_file)).split("\n")
     loose: list[Problem] = []
     try:
@@ -123,12 +143,26 @@ def parse_index(data: bytes | None, settings: ShaperSettings) -> Index:
     if data and data.startswith(BOM_UTF8) and rules.is_ignored(lines[0]):
         message = "Nodecode reads the BOM as text, so it takes line 1 for an entry"
         loose.append(Problem("bom", "warning", message, "Save the index without a BOM"))
-    if len(lines) == 1 and "\r" in text.trim(lines[0]):
-        message = "lines end in CR alone, so Nodecode reads them all as one"
+    if "\r" in text.trim(lines[0]):
+        message = "lines end in CR alone, so Nodecode reads them as one"
         loose.append(Problem("cr-line-ends", "error", message, "Save the index with LF or CRLF"))
     targets = {entry.target for entry in entries}
     loose += (_orphan(name) for name in topics if name not in targets)
     return Index(settings.index_chars, entries, tuple(loose), tuple(topics))
+
+
+@lru_cache(maxsize=1)
+def _line_judge(settings: ShaperSettings) -> Callable[[str], _Judged]:
+    """It remembers its verdicts, as the index is linted again after each change of one line."""
+
+    @lru_cache(maxsize=20_000)
+    def judge(line: str) -> _Judged:
+        if rules.is_ignored(line):
+            return None
+        entry = rules.collapse(line)
+        return entry, inner_name(rules.target_of(entry)), rules.judge(entry, settings)
+
+    return judge
 
 
 def _entries(
@@ -137,12 +171,11 @@ def _entries(
     names, spellings = set(topics), {text.lower(name): name for name in topics}
     first_seen: dict[str, int] = {}
     used = 0
-    for number, line in enumerate(lines, 1):
-        if rules.is_ignored(line):
+    for number, judged in enumerate(map(_line_judge(settings), lines), 1):
+        if judged is None:
             continue
-        entry = rules.collapse(line)
-        target = inner_name(rules.target_of(entry))
-        problems = [problem] if (problem := rules.judge(entry, settings)) else []
+        entry, target, problem = judged
+        problems = [problem] if problem else []
         if (first := first_seen.setdefault(entry, number)) != number:
             message = f"the same entry as line {first}"
             problems.append(Problem("duplicate", "warning", message, "Remove one of them", ""))

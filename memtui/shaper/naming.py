@@ -39,13 +39,15 @@ def default_name(content: str) -> str:
 def pointer(content: str, name: str, settings: ShaperSettings, first: Sequence[str] = ()) -> str:
     """An entry for the topic `name`: the words of `first`, then the text's most telling ones.
 
-    A text with too few words repeats them, which the cell counts, rather than gain invented ones.
+    A text with too few words gives phrases of them too. Only after that do they repeat, which
+    the cell counts, because an invented keyword would lead the agent astray.
     """
-    own = _words(_without_keys(content)[:_SAMPLE])
-    ranked = [word for word, _ in Counter(own).most_common()]
-    ranked += _words(name[:-3].replace("-", " "))
-    telling = [word for word in ranked if not (_SMALL.fullmatch(word) or _FILLER.fullmatch(word))]
-    ranked = list(dict.fromkeys([*_words(" ".join(first)), *(telling or ranked)])) or ["note"]
+    own = [word for word in _words(content) if not _FILLER.fullmatch(word)]
+    named = [w for w in _words(name[:-3].replace("-", " ")) if not _FILLER.fullmatch(w)]
+    frequent = (word for word, _ in Counter(own).most_common())
+    ranked = list(dict.fromkeys([*_words(" ".join(first)), *frequent, *named])) or ["note"]
+    if (lacking := settings.min_keywords - len(ranked)) > 0:
+        ranked += [phrase for phrase in _phrases(own) if phrase not in ranked][:lacking]
     wanted = max(settings.min_keywords, min(_GOOD_COUNT, settings.max_keywords))
 
     def line(keywords: Sequence[str]) -> str:
@@ -59,6 +61,17 @@ def pointer(content: str, name: str, settings: ShaperSettings, first: Sequence[s
     return line(chosen or [min(ranked, key=len)])
 
 
+def repeats(entry: str) -> bool:
+    keywords = entry.partition(f" {ARROW}")[0].split(",")
+    return len(set(keywords)) < len(keywords)
+
+
+def _phrases(words: Sequence[str]) -> list[str]:
+    """Each two words that follow one another, then each three."""
+    words = list(dict.fromkeys(words))
+    return ["-".join(words[at : at + n]) for n in (2, 3) for at in range(len(words) - n + 1)]
+
+
 def _without_keys(content: str) -> str:
     """A key that was lower-cased or split into words could no longer be hidden."""
     return text.redact(content).replace(text.MASK, " ")
@@ -66,5 +79,5 @@ def _without_keys(content: str) -> str:
 
 def _words(content: str) -> list[str]:
     """Chinese and Japanese have no spaces, so they give pairs of characters."""
-    found = _KEYWORD.findall(_PARTICLE.sub(" ", text.lower(content)))
-    return [word for word in found if 1 < len(word) <= 24]
+    found = _KEYWORD.findall(_PARTICLE.sub(" ", text.lower(_without_keys(content)[:_SAMPLE])))
+    return [word for word in found if 1 < len(word) <= 24 and not _SMALL.fullmatch(word)]

@@ -25,8 +25,8 @@ from memtui.shaper.editing import (
 from memtui.shaper.index import Entry
 from memtui.shaper.results import Placed, Topic, pushed_out
 from memtui.shaper.sheet import Sheet
-from memtui.shaper.tools import NotBlank
-from memtui.shaper.topics import read_topic
+from memtui.shaper.tools import NotBlank, ParagraphArgs
+from memtui.shaper.topics import file_name, read_topic
 
 
 class EntryArgs(Args):
@@ -137,7 +137,7 @@ class TopicArgs(Args):
 
 
 def _existing(settings: ShaperSettings, topic: str) -> Topic:
-    name = topic if topic.lower().endswith(".md") else f"{topic}.md"
+    name = file_name(topic)
     content = read_topic(settings, name)
     if content is None:
         raise MemtuiError(f"There is no topic {name}", "`memtui index route` writes one")
@@ -180,7 +180,7 @@ async def edit_topic(context: Context, args: EditTopicArgs) -> Done:
 
 
 class _Keywords(Args):
-    keywords: list[str] = Field([], description="Words that the entry must carry")
+    keywords: list[str] = Field([], description="Words to put first in the entry")
 
 
 def _point_to(
@@ -216,9 +216,8 @@ async def link(context: Context, args: LinkArgs) -> Placed:
     return await carry_out(context, plan)
 
 
-class RememberArgs(_Keywords):
-    text: Annotated[str, Input.PROSE, NotBlank] = Field(description="What to remember, in full")
-    topic: str = Field("", description="The topic file's bare name; by default, the first words")
+class RememberArgs(_Keywords, ParagraphArgs):
+    pass
 
 
 @tool(

@@ -10,6 +10,7 @@ from memtui.core.findings import Call, Severity
 from memtui.core.tool import Result
 from memtui.core.view import Line, Span
 from memtui.shaper.index import Entry, Index
+from memtui.shaper.naming import repeats
 
 
 class _Row(BaseModel):
@@ -64,6 +65,10 @@ class Shown(Result):
     used: int
     budget: int
     summary: str
+    warnings: list[str]
+
+    def cautions(self) -> Iterable[str]:
+        return self.warnings
 
     def lines(self) -> Iterable[Line]:
         if not self.entries:
@@ -139,6 +144,8 @@ class Routed(Result):
         yield [Span(f"  {self.line}", "strong")]
         if self.refusal:
             yield [Span(f"The index would refuse that line: {self.refusal}.", "warn")]
+        elif repeats(self.line):
+            yield [Span("The text has too few words, so some repeat. Put others there.", "warn")]
 
     def next_step(self) -> Call | None:
         if self.indexed_at or self.refusal:
@@ -151,4 +158,4 @@ class Topic(Result):
     text: str
 
     def lines(self) -> Iterable[Line]:
-        yield self.text.rstrip("\n")
+        yield self.text.replace("\r", "\n").rstrip("\n")

@@ -11,7 +11,7 @@ ARROW = "→"
 SHAPE = f"k1,k2,k3,k4,k5 {ARROW} topic.md"
 
 _BLANK_RUN = re.compile(r"[ \t\r\n\f]+")
-_OTHER_ARROW = re.compile(r"-+>|=+>|[⟶⇒➔➜➝➞]")
+_OTHER_ARROW = re.compile(r"(?<!-)-+>|(?<!=)=+>|[⟶⇒➔➜➝➞]")
 _BULLET = re.compile(r"^(?:[-*+•]|\d+[.)]) ")
 _WIDE_COMMA = re.compile("[，、]")
 _BARE_NAME = "Point to a bare .md name inside the topics folder"

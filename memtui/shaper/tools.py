@@ -63,6 +63,7 @@ async def show(context: Context, args: Args) -> Shown:
         used=index.used,
         budget=index.budget,
         summary=index.summary,
+        warnings=index.cautions,
     )
 
 
@@ -96,9 +97,12 @@ async def add(context: Context, args: AddArgs) -> Placed:
     return await carry_out(context, plan)
 
 
-class RouteArgs(Args):
+class ParagraphArgs(Args):
     text: Annotated[str, Input.PROSE, NotBlank] = Field(description="What to remember, in full")
     topic: str = Field("", description="The topic file's bare name; by default, the first words")
+
+
+class RouteArgs(ParagraphArgs):
     replace: bool = Field(False, description="Replace the file's text instead of adding to it")
 
 

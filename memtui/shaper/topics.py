@@ -1,9 +1,8 @@
 """The topic files: which there are, and reading one without leaving their folder."""
 
 import os
-from pathlib import Path
 
-from memtui.core import limits
+from memtui.core import limits, text
 from memtui.core.errors import MemtuiError, from_os_error
 from memtui.core.files import decode, read_bytes, tilde
 from memtui.core.sections import ShaperSettings
@@ -34,16 +33,16 @@ def topic_names(settings: ShaperSettings) -> list[str]:
     return sorted(n for n in names if n[-3:].lower() == ".md" and n[0] != "." and n not in own)
 
 
-def topic_path(settings: ShaperSettings, name: str) -> Path:
-    if not (inner := inner_name(name)):
-        raise MemtuiError(
-            f'"{name}" is not a .md file inside the topics folder', "Give a name such as deploy.md"
-        )
-    return Path(settings.topics_dir, inner)
+def file_name(topic: str) -> str:
+    topic = text.trim(topic)
+    return topic if topic.lower().endswith(".md") else f"{topic}.md"
 
 
 def read_topic(settings: ShaperSettings, name: str) -> str | None:
     """A topic's text with LF line ends, or None if there is no such file."""
-    path = topic_path(settings, name)
-    data = read_bytes(path, limits.TOPIC)
-    return None if data is None else decode(data, tilde(path)).replace("\r\n", "\n")
+    if not (inner := inner_name(name)):
+        raise MemtuiError(
+            f'"{name}" is not a .md file inside the topics folder', "Give a name such as deploy.md"
+        )
+    data = read_bytes(os.path.join(settings.topics_dir, inner), limits.TOPIC)
+    return None if data is None else decode(data, inner).replace("\r\n", "\n")

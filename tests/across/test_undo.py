@@ -7,6 +7,8 @@ from memtui.core import journal
 from memtui.core.errors import Changed, Declined, MemtuiError
 from memtui.core.journal import Journal
 from memtui.core.view import plain
+from memtui.handoff.delivery import take_pending
+from memtui.handoff.repair_tools import hand
 from memtui.handoff.tools import prune, save
 from memtui.sgme.browse_tools import reject, unreject
 from memtui.shaper.tools import add, route
@@ -75,6 +77,22 @@ async def test_a_later_change_is_kept_and_skip_reaches_the_step_before(home):
     assert index.read_bytes() == edited and not (home / "memory/tea.md").exists()
     with pytest.raises(MemtuiError, match="Only 1 step"):
         await undo(context(), skip=1)
+
+
+async def test_nothing_is_undone_unless_its_step_can_be_dropped(home, monkeypatch):
+    await add(context(), line=ENTRY)
+    before, folder = files(home), context().shared(Journal).folder
+    monkeypatch.setattr(journal.os, "access", lambda path, _: path != folder)
+    with pytest.raises(MemtuiError, match="Nothing was undone"):
+        await undo(context())
+    assert files(home) == before
+
+
+async def test_a_brief_that_was_delivered_is_not_said_to_be_taken_back(home):
+    await hand(context(), id="release-1.5")
+    assert take_pending(context().settings, "s-NEW").brief
+    assert (await undo(context())).message.startswith("Nothing was left to undo")
+    assert await labels() == []
 
 
 async def test_the_dashboard_takes_back_only_its_own_writes(home, monkeypatch):

@@ -82,6 +82,21 @@ def test_steps_expire(journal, home, monkeypatch):
     assert (journal.entries(), os.listdir(journal.folder)) == ([], [])
 
 
+def test_steps_of_a_home_that_is_no_longer_used_expire_too(journal, home):
+    (other := journal.folder.with_name("other")).mkdir(parents=True)
+    (other / f"{1:020}-run.json").write_text("{}")
+    write(journal, home / "a.md", b"a")
+    assert os.listdir(other) == []
+
+
+def test_nothing_is_written_without_a_copy(journal, home):
+    journal.folder.parent.mkdir(parents=True)
+    journal.folder.write_text("in the way")
+    with pytest.raises(MemtuiError, match="Nothing was changed, as no copy"):
+        write(journal, home / "a.md", b"a")
+    assert not (home / "a.md").exists()
+
+
 def test_a_full_disk_leaves_the_old_file_and_no_litter(home, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

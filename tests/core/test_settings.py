@@ -184,3 +184,19 @@ def test_install_json_turns_sgme_on_but_not_in_the_demo(scratch, home):
     assert load(Options(home=home, demo=scratch)).sgme.off
     shutil.copy(home / "memory/cache.md", scratch / ".sgme/install.json")
     assert "install.json" in load(Options()).sgme.error.message
+
+
+def test_the_keys_of_a_config_that_does_not_parse_stay_hidden(home, monkeypatch):
+    monkeypatch.setenv("MY_ADMIN", "admin-secret")
+    members = '"agent_key": "agent-secret" "admin_key_env": "MY_ADMIN"'
+    (home / "config.jsonc").write_text(f'{{"sgme": {{{members}}}}}')
+    assert load(Options(lcm_dir=home / "lcm-x")).lcm.value
+    assert text.clean("agent-secret admin-secret") == f"{text.MASK} {text.MASK}"
+
+
+def test_numbers_that_cannot_work_are_findings(home):
+    configure(home, "memory-shaper", min_keywords=30)
+    configure(home, "long-conversations", keep_days=10**400)
+    settings = load(Options())
+    assert "min_keywords is above max_keywords" in settings.index.error.message
+    assert "keep_days" in settings.briefs.error.message

@@ -1,12 +1,14 @@
 import json
 import os
 import time
+from contextlib import nullcontext
 
 import pytest
 
 from memtui.core import limits, times, view
 from memtui.core.errors import Changed, MemtuiError
 from memtui.core.journal import Journal
+from memtui.core.jsonc import read_object
 from memtui.core.tool import BadArguments
 from memtui.handoff import repair_tools as repair
 from memtui.handoff import shelf, tools
@@ -142,9 +144,41 @@ def test_odd_files_are_skipped_and_listed(folder):
     assert listing.total == 4 and "and 9 more" in listing.findings[0].message
 
 
+async def test_another_programs_json_is_never_given_as_a_brief(folder):
+    (folder / "package.json").write_text('{"name": "lantern"}')
+    (folder / "pending.json").write_text('{"id": "package"}')
+    for id in ("package", "Package"):
+        with pytest.raises(MemtuiError, match="is not a brief"):
+            await tools.load(context(), id=id)
+    with pytest.raises(MemtuiError, match="is not a brief"):
+        take_pending(context().settings, "s-NEW")
+
+
+async def test_latest_says_why_it_may_not_be_the_newest(folder):
+    assert not (await tools.load(context(), id="latest")).warnings
+    write(folder, "undated", savedAt="11/09/2031 2:30 PM")
+    assert "undated has a savedAt that is no date" in read().findings[-1].message
+    (folder / "torn.json").write_text('{"topic": "Newer",')
+    loaded = await tools.load(context(), id="latest")
+    torn, undated = loaded.cautions()
+    assert loaded.id == PENDING and "torn.json" in torn and "undated" in undated
+
+
+def test_a_brief_and_the_config_nest_to_the_same_depth(home, folder):
+    for depth, fits in ((limits.NESTING, True), (limits.NESTING + 1, False)):
+        source = '{"topic": "[[[", "x": ' + "[" * (depth - 1) + "]" * (depth - 1) + "}"
+        (folder / "deep.json").write_text(source)
+        assert (not read().skipped) == fits
+        (home / "other.jsonc").write_text(source)
+        with nullcontext() if fits else pytest.raises(MemtuiError, match="nests over 64"):
+            read_object(home / "other.jsonc")
+
+
 def test_only_changed_files_are_parsed_again(folder, monkeypatch):
     parsed, read_members = [], shelf.read_members
-    monkeypatch.setattr(shelf, "read_members", lambda p: parsed.append(p.stem) or read_members(p))
+    monkeypatch.setattr(
+        shelf, "read_members", lambda at, name: parsed.append(name[:-5]) or read_members(at, name)
+    )
     write(folder, "newest", file_days=-1)
     briefs = Shelf(context().settings)
     first = briefs.read(newest=1)

@@ -105,6 +105,10 @@ def test_only_a_fix_beyond_doubt_is_certain(index_of, line, mended):
     assert index_of(line, "a.md").entries[0].mended == mended
 
 
+def test_a_long_rule_is_read_in_linear_time(index_of):
+    assert codes(index_of("-" * 2_000_000 + "=" * 2_000_000)) == [(1, "too-long")]
+
+
 def test_an_index_as_people_save_it_reads_like_a_clean_one(index_of):
     clean = "a,b,c,d,e → a.md\n# note\nf,g -> a.md\n"
     expected = index_of(clean, "a.md")

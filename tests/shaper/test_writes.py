@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from memtui.core import text, view, writes
+from memtui.core import limits, text, view, writes
 from memtui.core.errors import Changed, Declined, MemtuiError
 from memtui.core.journal import Journal
 from memtui.shaper import repair_tools as repair
@@ -150,9 +150,51 @@ async def test_any_text_gets_an_entry_that_the_index_accepts(home):
         assert rules.judge_typed(routed.line, settings) is None, routed.line
 
 
-async def test_a_short_text_repeats_its_keywords_rather_than_use_small_words(home):
-    routed = await tools.route(context(), text="- the pager rota changes on Monday")
-    assert routed.line.startswith("pager,rota,changes,monday,pager → ")
+@pytest.mark.parametrize(
+    ("said", "keywords"),
+    [
+        ("- the pager rota changes on Monday", "pager,rota,changes,monday,pager-rota"),
+        ("Tea is at five daily", "tea,five,daily,tea-five,five-daily"),
+        ("The cache is in the cloud", "cache,cloud,cache-cloud,cache,cloud"),
+        ("It is as it was", "note,note,note,note,note"),
+    ],
+)
+async def test_a_short_text_gets_phrases_and_says_when_it_must_repeat(home, said, keywords):
+    routed = await tools.route(context(), text=said)
+    assert routed.line.startswith(f"{keywords} → ")
+    assert ("some repeat" in view.plain(routed.lines())) == (len(set(keywords.split(","))) < 5)
+
+
+async def test_given_keywords_lose_their_small_words_and_any_key(home):
+    text.hide("SK_Secret9")
+    given = ["the", "rota", "SK_Secret9"]
+    placed = await repair.remember(context(), text="Pagers change on Monday", keywords=given)
+    assert placed.entry.startswith("rota,pagers,change,monday,pagers-change → ")
+
+
+async def test_the_preview_of_a_long_index_shows_only_what_changes(index):
+    index.write_text("".join(f"{entry(f'k{n}')}\n" for n in range(2000)))
+    asked, previews = asking()
+    await repair.remove(asked, line=5)
+    assert previews[0].splitlines()[1:-1] == [f"- {entry('k4')}"]
+
+
+async def test_an_index_of_too_many_lines_is_neither_linted_nor_written(index):
+    index.write_text("\n" * (limits.INDEX_LINES - 1) + entry("last") + "\n")
+    assert not read_index(context().settings.index.value).fault
+    for _ in ("would pass the limit", "is past it"):
+        before = index.read_bytes()
+        with pytest.raises(MemtuiError, match="limit of 100,000 lines"):
+            await tools.add(context(), line=NEW)
+        assert index.read_bytes() == before
+        append(index, "")
+    assert read_index(context().settings.index.value).fault
+
+
+async def test_an_index_with_cr_alone_is_not_shown_as_merely_empty(index):
+    index.write_bytes(index.read_bytes().replace(b"\n", b"\r"))
+    await tools.add(context(), line=NEW)
+    assert "CR alone" in (await tools.show(context())).warnings[0]
 
 
 async def test_a_key_in_a_text_is_in_neither_its_name_nor_its_keywords(home):
