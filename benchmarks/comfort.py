@@ -39,8 +39,10 @@ def keys(report: Report, seed: int) -> None:
                 term.watch(0.7)
                 timings = [[term.answer(key) for key in walk] for _ in range(3)]
                 each = [list(filter(None, again)) for again in zip(*timings, strict=True)]
-                slowest = max(statistics.median(again) for again in each if again)
-                cells.setdefault(place, []).append((ms(slowest), slowest < 0.05))
+                slowest = max((statistics.median(again) for again in each if again), default=0)
+                cells.setdefault(place, []).append(
+                    (ms(slowest) if slowest else "–", slowest < 0.05)
+                )
                 term.send(ESC)
                 term.watch(0.1)
             memory = term.megabytes()

@@ -101,12 +101,13 @@ class Live:
         if self._watcher:
             self._watcher.refresh()
 
-    async def look_at_files(self) -> None:
+    async def look_at_files(self, *, index: bool, briefs: bool) -> None:
         """Look at once after a write, so that the next key acts on what is there now."""
         self._due["settings"].set()
-        for topic, look in (("index", self._look_at_index), ("briefs", self._look_at_briefs)):
-            if await in_thread(look):
-                self._on_change(topic)
+        if index and await in_thread(self._look_at_index):
+            self._on_change("index")
+        if briefs and await in_thread(self._look_at_briefs):
+            self._on_change("briefs")
 
     async def look_at_server(self) -> None:
         if self._watcher:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Coroutine, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
@@ -101,8 +102,12 @@ class Runner:
         result: Result = await tool(context, **call.args)
         if tool.effect.writes:
             live = self.dashboard.live
-            await live.look_at_files()
-            if call.command.startswith(("sgme", "undo", "capture")):
+            group = call.command.split()[0]
+            anywhere = group not in ("index", "handoff", "sgme", "lcm")
+            await live.look_at_files(
+                index=anywhere or group == "index", briefs=anywhere or group == "handoff"
+            )
+            if anywhere or group == "sgme":
                 self.spawn(live.look_at_server(), "server")
                 for tab in self.dashboard.tabs.values():
                     tab.reload()
@@ -126,7 +131,7 @@ class Runner:
     async def perform(self, call: Call) -> None:
         """The panes show what a write did, so its first line is enough."""
         result = await self.call(call)
-        said = view.plain(result.lines()).partition("\n")[0]
+        said = view.plain(islice(result.lines(), 1)).partition("\n")[0]
         short = cell_len(said) < self.dashboard.size.width - 2 and not list(result.cautions())
         if short and self._tools[call.command].effect.writes:
             self.dashboard.footer.say(said, "ok")
@@ -138,7 +143,9 @@ class Runner:
     ) -> None:
         from memtui.ui.dialogs.answer import Answer
 
-        await self.dashboard.open(Answer(calls, results, session))
+        answer = Answer(calls, session)
+        await answer.take(results)
+        await self.dashboard.open(answer)
 
 
 def _import_tools() -> dict[str, AnyTool]:

@@ -1,5 +1,6 @@
 """What a tool answered. Its references open, and it can be run again."""
 
+from memtui.core.files import in_thread
 from memtui.core.findings import Call
 from memtui.core.tool import Result
 from memtui.core.view import Line, Span
@@ -12,36 +13,36 @@ from memtui.ui.widgets.reader import Document
 class Answer(Viewer):
     SCOPE = "answer"
 
-    def __init__(self, calls: list[Call], results: list[Result], session: str | None) -> None:
+    def __init__(self, calls: list[Call], session: str | None) -> None:
         super().__init__(calls[0].label, Document())
-        self.calls, self.results, self.asked_as = calls, results, session
+        self.calls, self.asked_as = calls, session
+        self.step: Call | None = None
         self._refs: list[tuple[int, str]] = []
         self._chosen = -1
+        self._step_key = self.dashboard.keymap.key("answer.run_step", "x")
 
-    def on_mount(self) -> None:
-        self._lay_out()
+    async def take(self, results: list[Result]) -> None:
+        """Lay the results out, off the event loop, as they may run to thousands of lines."""
+        self.step = results[-1].next_step()
+        document, self._refs = await in_thread(self._lay_out, results)
+        self._chosen, self.reader.marked, self.reader.badge = -1, None, []
+        self.reader.show(document)
+        self.fit_height()
 
-    def _lay_out(self) -> None:
+    def _lay_out(self, results: list[Result]) -> tuple[Document, list[tuple[int, str]]]:
         lines: list[Line] = []
-        for result in self.results:
+        for result in results:
             lines += [""] * bool(lines) + list(result.lines())
             lines += [[Span(f"▲ {caution}", "warn")] for caution in result.cautions()]
         if self.step:
-            key = self.dashboard.keymap.key("answer.run_step", "x")
-            lines += ["", [Span(f"Press {key} to {self.step.label}", "ok")]]
-        self.reader.show(Document(lines or ["Nothing."]))
-        self._refs = [
+            lines += ["", [Span(f"Press {self._step_key} to {self.step.label}", "ok")]]
+        document = Document(lines or ["Nothing."])
+        return document, [
             (number, part)
-            for number, row in enumerate(self.reader.lines)
+            for number, row in enumerate(document.rows)
             for part, style in row
             if style == "ref" and part.partition(":")[0] in TAB_OF_REF
         ]
-        self._chosen, self.reader.marked = -1, None
-        self.fit_height()
-
-    @property
-    def step(self) -> Call | None:
-        return self.results[-1].next_step()
 
     @action("x", "next step", when=lambda answer: answer.step)
     def run_step(self) -> None:
@@ -86,6 +87,4 @@ class Answer(Viewer):
 
     async def _again(self) -> None:
         runner = self.dashboard.runner
-        self.results = [await runner.call(call, self.asked_as) for call in self.calls]
-        if self.is_attached:
-            self._lay_out()
+        await self.take([await runner.call(call, self.asked_as) for call in self.calls])

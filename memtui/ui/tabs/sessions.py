@@ -74,7 +74,7 @@ class Sessions(Split):
     def __init__(self) -> None:
         self.listing, self.blocks = SessionList(), Blocks()
         super().__init__(self.listing, self.blocks)
-        self._ordering = self._disordered = False
+        self._ordering = self._disordered = self._guessed = False
 
     @property
     def session(self) -> str | None:
@@ -96,6 +96,7 @@ class Sessions(Split):
             self.listing.show([])
             return
         if not self.listing.items:
+            self._guessed = True
             self.listing.show(live.feed.listing.by_mtime())
         self.blocks.sync()
         self._disordered = True
@@ -108,7 +109,11 @@ class Sessions(Split):
         try:
             while self._disordered and (feed := self.dashboard.live.feed):
                 self._disordered = False
-                self.listing.show(await in_thread(feed.store.by_activity, feed.listing))
+                ordered = await in_thread(feed.store.by_activity, feed.listing)
+                if self._guessed and self.listing.cursor == 0 and self.in_list:
+                    self.listing.items = ()  # the top stays selected, whichever session it is
+                self._guessed = False
+                self.listing.show(ordered)
                 await asyncio.sleep(_REORDER_SECONDS)
         finally:
             self._ordering = False

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from memtui.core import text, view
 from memtui.core.files import in_thread
@@ -20,6 +21,11 @@ class Document:
     lines: Sequence[view.Line] = ()
     stored: str = ""
     language: str = "markdown"
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """The `lines`, ready to draw."""
+        return from_lines(self.lines)
 
     @property
     def plain(self) -> str:
@@ -42,17 +48,16 @@ class Reader(Scrolling):
         if subject != self._subject:
             self._subject, self._at = subject, (0, 0)
         if document != self.document:
-            self.document, self.lines = document, from_lines(document.lines)
-            head = list(self.lines)
+            self.document, self.lines = document, list(document.rows)
             if document.stored:
                 self.lines += split_lines([(text.head(document.stored, _QUICK_CHARS), "")])
-                self.dashboard.runner.spawn(self._finish(document, head), f"reader {id(self)}")
+                self.dashboard.runner.spawn(self._finish(document), f"reader {id(self)}")
         self.redraw()
 
-    async def _finish(self, document: Document, head: list[Row]) -> None:
+    async def _finish(self, document: Document) -> None:
         rows = await in_thread(_prepare, document)
         if document is self.document:
-            self.lines = head + rows
+            self.lines = document.rows + rows
             self.redraw()
 
     def reveal(self, line: int) -> None:
