@@ -107,11 +107,15 @@ class Service:
             if (wanted := str(values.pop("action", "")).strip().lower()) not in actions:
                 raise BadArguments({"action": f"should be one of {', '.join(actions)}"})
             tool = actions[wanted]
-        known = [argument.name for argument in arguments(tool)]
+        known = {argument.name: argument.kind for argument in arguments(tool)}
         # Models tend to fill in every member of a schema, also those of the other actions.
         if unknown := [key for key, value in values.items() if value and key not in known]:
             fix = f"It takes {', '.join(known)}" if known else "Leave it out"
             raise BadArguments(dict.fromkeys(unknown, "is no argument here"), fix)
+        # Read as a number, false would be 0, and 0 days prunes every brief.
+        numbers = (key for key, kind in known.items() if kind in ("integer", "number"))
+        if flags := [key for key in numbers if isinstance(values.get(key), bool)]:
+            raise BadArguments(dict.fromkeys(flags, "is no number"), "Give one, or leave it out")
         return tool, {key: value for key, value in values.items() if key in known}
 
 

@@ -140,3 +140,10 @@ async def test_the_guide_works_from_an_empty_home(tmp_path, monkeypatch):
     opening, later = converse("second", "Where were we?\nAnd then?\n").split("Where were we?")[:2]
     assert line in opening and "Plan the next deploy" in opening
     assert line in later and "Plan the next deploy" not in later
+
+
+async def test_false_is_not_read_as_zero_days(home):
+    async with connect("mcp") as client:
+        before = contents(home)
+        answer = await call(client, "handoff_prune", older_than_days=False)
+    assert answer.startswith("error: older_than_days: is no number") and contents(home) == before
