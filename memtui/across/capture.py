@@ -1,6 +1,5 @@
 """`memtui capture`: one finished turn, into the lcm store and on to SGME."""
 
-import json
 import shlex
 from collections.abc import Iterable
 from typing import Annotated, Literal
@@ -11,6 +10,7 @@ from memtui.core import limits, text, times
 from memtui.core.context import Context
 from memtui.core.errors import MemtuiError, NotSetUp, from_os_error
 from memtui.core.files import in_thread
+from memtui.core.jsonc import parse_strict
 from memtui.core.tool import Args, Effect, FileText, Result, tool
 from memtui.core.view import Line, Span
 from memtui.lcm.append import Message, append_turn
@@ -75,16 +75,16 @@ def _parse(source: str) -> _Turn:
             f"The turn is over the limit of {text.size(limits.TURN)}", "Cut its tool output"
         )
     try:
+        turn = parse_strict(source.removeprefix("\ufeff"), "The turn")
+    except MemtuiError as error:
+        raise MemtuiError(error.cause, _SHAPE) from None
+    try:
         # Through json_line, a lone surrogate is replaced instead of costing the turn.
-        return _Turn.model_validate_json(text.json_line(json.loads(source.removeprefix("\ufeff"))))
+        return _Turn.model_validate_json(text.json_line(turn))
     except ValidationError as invalid:
         error = invalid.errors()[0]
         where = ".".join(map(str, error["loc"])) or "its top"
         raise MemtuiError(f"The turn is wrong at {where}: {error['msg']}", _SHAPE) from None
-    except RecursionError:
-        raise MemtuiError("The turn nests too deep", _SHAPE) from None
-    except ValueError as error:
-        raise MemtuiError(f"The turn is not JSON: {error}", _SHAPE) from None
 
 
 def _goes_to_sgme(context: Context) -> bool:

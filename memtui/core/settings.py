@@ -148,7 +148,18 @@ class _Reader:
         if raw is None:
             return None
         known = {"enabled", *_MODELS[self.store].model_fields}
+        self._warn_of_typos(raw, known)
         return self._respelled(raw, known, f"{self.name}.")
+
+    def _warn_of_typos(self, raw: Mapping[str, Any], known: set[str]) -> None:
+        """Other unknown members may belong to a later version of the cell."""
+        spelled = set(map(_letters, known))
+        for written in [name for name in raw if _letters(name) not in spelled][:20]:
+            from difflib import get_close_matches
+
+            for meant in get_close_matches(written[:80].lower(), known - raw.keys(), 1, 0.85):
+                message = f'"{self.name}.{written}" in config.jsonc is no setting'
+                self.report("warning", message, f'Spell it "{meant}"')
 
     def validate(
         self, model: type[M], members: dict[str, Any] | None, **overrides: Path | str | None

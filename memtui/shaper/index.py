@@ -4,7 +4,7 @@ import os
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from memtui.core import limits, text
@@ -57,7 +57,7 @@ class Index:
     # Why the file could not be read. It is among the problems too.
     fault: MemtuiError | None = None
 
-    @property
+    @cached_property
     def used(self) -> int:
         """The characters that all entries would take, which may be more than the budget."""
         return sum(entry.cost for entry in self.entries)
@@ -67,7 +67,7 @@ class Index:
         entries = text.count(len(self.entries), "entry", "entries")
         return f"{entries}, {self.used:,} of {self.budget:,} characters"
 
-    @property
+    @cached_property
     def problems(self) -> list[Problem]:
         return [*(problem for entry in self.entries for problem in entry.problems), *self.loose]
 
@@ -82,7 +82,7 @@ class Index:
         errors = (problem for problem in self.loose if problem.severity == "error")
         return [f"In the index: {problem.message}. {problem.fix}." for problem in errors]
 
-    @property
+    @cached_property
     def findings(self) -> list[Finding]:
         """One for each kind of problem, errors first, leading to the first of that kind."""
         kinds: dict[str, list[Problem]] = {}

@@ -75,9 +75,9 @@ async def test_with_no_store_it_refuses(home, connect):
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("", "not JSON"),
+        ("", "not valid JSON"),
         ("[]", "wrong at its top"),
-        pytest.param("[" * 100_000, "too deep", id="deep"),
+        pytest.param("[" * 100_000, "nests over 64 deep", id="deep"),
         ('{"session": "s1", "messages": []}', "wrong at messages"),
         ('{"messages": [{"role": "user", "content": "a"}]}', "no session"),
         ('{"session": "s1", "messages": [{"role": "usr", "content": "a"}]}', "messages.0.role"),

@@ -66,6 +66,11 @@ def test_another_letter_case_is_read_and_named(home):
     ]
 
 
+def test_a_mistyped_member_is_named_and_an_unknown_one_is_not(home):
+    configure(home, "lcm-x", serch_limit=3, compression="on")
+    assert [finding.fix for finding in load(Options()).lcm.findings] == ['Spell it "search_limit"']
+
+
 def test_a_disabled_section_is_off_until_an_option_names_it(home):
     configure(home, "lcm-x", enabled=False, max_chars=300)
     with pytest.raises(NotSetUp):
