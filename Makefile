@@ -32,4 +32,4 @@ docs: $(READY)
 	$(BIN)/python -m memtui.ui.reference > docs/keys.md
 
 screenshots: $(READY)
-	$(BIN)/python docs/screenshots.py
+	COLORTERM=truecolor $(BIN)/python docs/screenshots.py
