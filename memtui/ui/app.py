@@ -28,6 +28,8 @@ from memtui.ui.widgets.view import Tab, View
 
 # What is imported in the background once the first screen is up, so that no key waits for it.
 _WARM = ("dialogs.palette", "search", "dialogs.help", "tabs.sessions", "colouring")
+# Characters. Terminals drop a longer copy, and sending it would hold up a slow link.
+_MOST_COPIED = 500_000
 
 
 class Stage(Ground, Screen[None]):
@@ -97,12 +99,12 @@ class Dashboard(App[None], inherit_bindings=False):
         for name in _WARM:
             await in_thread(import_module, f"memtui.ui.{name}")
         await self.runner.tools()
+        for complaint in self._complaints:
+            await self.runner.complain(complaint)
         if self.keymap.rebound:
             from memtui.ui.reference import check
 
             await in_thread(check, self.keymap)
-        for complaint in self._complaints:
-            await self.runner.complain(complaint)
 
     # The stack
 
@@ -120,10 +122,12 @@ class Dashboard(App[None], inherit_bindings=False):
         return next((name for name, tab in self.tabs.items() if tab is self.backdrop), "")
 
     async def open(self, view: View) -> None:
-        await self._restack([*(other for other in self.stack if other is not view), view])
+        """A view that is further down stays there too, so that `esc` retraces every step."""
+        await self._restack(self.stack + [view] * (view is not self.top))
 
     async def close(self, view: View) -> None:
-        await self._restack([other for other in self.stack if other is not view])
+        rest = [other for other in self.stack if other is not view]
+        await self._restack(self.stack[:-1] if view is self.top else rest)
 
     async def back_to(self, view: View) -> None:
         await self._restack(self.stack[: self.stack.index(view) + 1])
@@ -134,6 +138,8 @@ class Dashboard(App[None], inherit_bindings=False):
     async def go_to(self, ref: str) -> None:
         """Open the item behind a reference in its own tab, from which `esc` comes back."""
         kind, _, item = ref.partition(":")
+        if kind not in TAB_OF_REF:
+            raise MemtuiError(f"No tab shows {ref}")
         (await self.visit(TAB_OF_REF[kind])).reveal(kind, item)
 
     async def visit(self, name: str) -> Tab:
@@ -166,6 +172,8 @@ class Dashboard(App[None], inherit_bindings=False):
 
     def _changed(self, topic: str) -> None:
         if self.is_running:
+            for tab in self.tabs.values() if topic == "settings" else ():
+                tab.reset()
             self.backdrop.update(topic)
             self.footer.redraw()
             if topic in ("sgme", "settings"):
@@ -189,8 +197,10 @@ class Dashboard(App[None], inherit_bindings=False):
     # Keys
 
     def bindings(self) -> Iterator[Bound]:
-        view = self.top
-        return self.keymap.active((view.pane, view, self.everywhere), typing=view.field is not None)
+        view, typing = self.top, self.top.field is not None
+        return self.keymap.active(
+            (view.pane, typing), (view, typing), (self.everywhere, typing or view.absorbs)
+        )
 
     async def on_event(self, event: events.Event) -> None:
         """Keys are handled here, one at a time, so that those typed ahead reach the right view."""
@@ -203,6 +213,8 @@ class Dashboard(App[None], inherit_bindings=False):
             if field := self.top.field:
                 field.insert(event.text)
                 await self.top.edited()
+        elif isinstance(event, Driver.SignalResume):  # Textual would leave the screen blank
+            self.refresh(layout=True)
         else:
             await super().on_event(event)
 
@@ -215,7 +227,7 @@ class Dashboard(App[None], inherit_bindings=False):
             elif view.field and view.field.press(key):
                 await view.edited()
         except (MemtuiError, OSError) as error:
-            await self.runner.complain(error)
+            await self.runner.complain(error, at_once=True)
         await self.runner.linger()
         self.footer.redraw()
 
@@ -223,8 +235,11 @@ class Dashboard(App[None], inherit_bindings=False):
         if not clean:
             self.footer.say("There is nothing to copy here", "dim")
             return
-        self.copy_to_clipboard(clean)
         plain = self.keymap.key("view.plain_view", "v")
+        if len(clean) > _MOST_COPIED:
+            self.footer.say(f"That is too long for a terminal to copy. Press {plain}", "warn")
+            return
+        self.copy_to_clipboard(clean)
         copied = text.count(len(clean), "character")
         self.footer.say(f"Copied {copied}. If your terminal ignores that, press {plain}", "ok")
 

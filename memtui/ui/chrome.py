@@ -13,7 +13,11 @@ from memtui.ui.widgets.pane import Marked, Pane
 
 NOTICE_SECONDS = 6
 # The ways in and out, which lead the footer however little else fits.
-_FIRST = ("list.open", "view.back", "app.next_hit")
+_FIRST = ("view.back", "list.open", "app.next_hit", "shelves.next_shelf")
+
+
+def _place_in_footer(bound: keys.Bound) -> int:
+    return _FIRST.index(bound.action.name) if bound.action.name in _FIRST else len(_FIRST)
 
 
 class Bar(Pane):
@@ -29,11 +33,11 @@ class TabBar(Bar):
         settings, current = self.dashboard.live.settings, self.dashboard.tab_name
         name: Bit = (" DEMO ", "badge") if settings.options.demo else ("memtui", "heading")
         for short in (False, True):
-            row, self._edges = [name, (" ", "")], []
+            row, self._edges = [name, (" " * (width >= 90), "")], []
             for number, tab in enumerate(TABS, 1):
                 self._edges.append(width_of(row))
                 if tab == current:
-                    row.append((f" {number} {tab} ", "chosen"))
+                    row += [(" " * (width < 90), ""), (f" {number} {tab} ", "chosen")]
                 else:
                     row += [(f" {number}", "accent"), ("" if short else f" {tab}", "dim")]
                     row.append((" " * (width >= 90), ""))
@@ -65,13 +69,12 @@ class Footer(Bar):
             return [([self._notice], "")]
         hints = {
             bound.action.name: [(keys.shown(bound.keys[0]), "heading"), (f" {label}  ", "dim")]
-            for bound in sorted(
-                self.dashboard.bindings(), key=lambda b: b.action.name not in _FIRST
-            )
+            for bound in sorted(self.dashboard.bindings(), key=_place_in_footer)
             if (label := bound.action.label) and not bound.keys[0].startswith("ctrl+")
         }
         last = hints.pop("app.help", [])  # whatever else does not fit, the way to it must
-        row: list[Bit] = []
+        slow = [] if self.dashboard.top.absorbs else self.dashboard.runner.slow[:1]
+        row: list[Bit] = [(f"Running {call.command}…  ", "warn") for call in slow]
         for hint in hints.values():
             if width_of([*row, *hint, *last]) - 2 <= width:
                 row += hint

@@ -25,7 +25,8 @@ class Everywhere:
     @property
     def on_a_hit(self) -> bool:
         """Whether the view on top was opened from the search."""
-        return self.dashboard.stack[-2:-1] == [self._search] and not self.dashboard.top.field
+        search = self._search
+        return search is not None and self.dashboard.stack[-2:] == [search, search.opened]
 
     @action("n", "next hit", when=lambda app: app.on_a_hit)
     async def next_hit(self) -> None:
@@ -47,7 +48,8 @@ class Everywhere:
         from memtui.ui.search import Search
 
         self._search = self._search or Search()
-        await self.dashboard.open(self._search)
+        again = self._search in self.dashboard.stack
+        await (self.dashboard.back_to if again else self.dashboard.open)(self._search)
         await self._search.begin()
 
     @action(": ctrl+p", "commands")

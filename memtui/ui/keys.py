@@ -1,6 +1,6 @@
 """An action declares its key once. Dispatch, the footer, `?` and the reference all read that."""
 
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -64,6 +64,8 @@ async def finish(outcome: object) -> None:
 def exists(key: str) -> bool:
     """Whether a terminal could send a key of this name."""
     base = key.rpartition("+")[2]
+    if "alt+" in key:  # most send it as esc and a key
+        return False
     return len(key) == 1 or len(base) == 1 or base in {known.value for known in Keys}
 
 
@@ -85,13 +87,13 @@ class Keymap:
             name: tuple(typed.get(key, key) for key in keys) for name, keys in rebound.items()
         }
 
-    def active(self, owners: Iterable[object], *, typing: bool = False) -> Iterator[Bound]:
+    def active(self, *owners: tuple[object, bool]) -> Iterator[Bound]:
         """What works now. A key goes to the first owner that wants it.
 
-        While the user is typing, characters are text and not keys.
+        Each owner comes with whether the user is typing, so that characters are no keys to it.
         """
         taken: set[str] = set()
-        for owner in owners:
+        for owner, typing in owners:
             for found in _inherited(type(owner)):  # type: ignore[arg-type]
                 keys = tuple(
                     key

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from memtui.core import text
 from memtui.core.context import Context
 from memtui.core.errors import MemtuiError
-from memtui.core.files import in_thread
+from memtui.core.files import Version, in_thread, version
 from memtui.core.findings import Finding, Store
 from memtui.core.settings import Section, Settings, load
 from memtui.handoff.shelf import Listing, Shelf
@@ -45,6 +46,9 @@ class Live:
         self._generations = Counter[str]()
         self._changed_files: set[str] = set()
         self._due = {topic: asyncio.Event() for topic in ("settings", "lcm", "index", "briefs")}
+        self._topic_versions: dict[str, Version] = {}
+        # Looks take turns, so that a slow one never puts an older state over a newer one.
+        self._looking = {topic: threading.Lock() for topic in ("index", "briefs")}
         self._adopt(_First(settings))
 
     def _adopt(self, first: _First) -> None:
@@ -104,9 +108,11 @@ class Live:
     async def look_at_files(self, *, index: bool, briefs: bool) -> None:
         """Look at once after a write, so that the next key acts on what is there now."""
         self._due["settings"].set()
-        if index and await in_thread(self._look_at_index):
+        if index:
+            await in_thread(self._look_at_index)
             self._on_change("index")
-        if briefs and await in_thread(self._look_at_briefs):
+        if briefs:
+            await in_thread(self._look_at_briefs)
             self._on_change("briefs")
 
     async def look_at_server(self) -> None:
@@ -214,19 +220,28 @@ class Live:
             await self._wait(topic, all_at)
 
     def _look_at_index(self) -> bool:
-        """Always news: an edit inside a topic file changes no entry, yet a pane may show it."""
-        settings = self.settings.index.value
-        index = read_index(settings) if settings else None
-        if settings is self.settings.index.value:
-            self.index = index
-        return index is not None
+        """An edit inside a topic file changes no entry, yet it is news to a pane that shows it."""
+        with self._looking["index"]:
+            before = self.index, self._topic_versions
+            if (settings := self.settings.index.value) is None:
+                return False
+            index, versions = read_index(settings), {}
+            for name in {*index.topics, *(entry.target for entry in index.entries)} - {""}:
+                with suppress(OSError):
+                    versions[name] = version(os.stat(f"{settings.topics_dir}/{name}"))
+            if (index, versions) == before or settings is not self.settings.index.value:
+                return False
+            self.index, self._topic_versions = index, versions
+            return True
 
     def _look_at_briefs(self) -> bool:
-        context, before = self.context, self.briefs
-        briefs = context.shared(Shelf).read() if before else None
-        if context is self.context:
+        with self._looking["briefs"]:
+            context, before = self.context, self.briefs
+            briefs = context.shared(Shelf).read() if before else None
+            if briefs == before or context is not self.context:
+                return False
             self.briefs = briefs
-        return briefs != before
+            return True
 
     async def _follow_lcm(self) -> None:
         if (feed := self.feed) is None:
@@ -236,9 +251,11 @@ class Live:
             before = feed.listing, feed.newest, str(self.lcm_fault)
             try:
                 self._generations.update(feed.poll(files).invalidated)
-                self.lcm_fault = None
+                fault = None
             except MemtuiError as error:
-                self.lcm_fault = error
+                fault = error
+            if feed is self.feed:
+                self.lcm_fault = fault
             return before != (feed.listing, feed.newest, str(self.lcm_fault))
 
         async with asyncio.TaskGroup() as group:

@@ -35,6 +35,7 @@ Alt, function keys or a mouse. While you type text, letters are text, and the ar
 
 To rebind a key, put its action into `settings.toml` (see [settings](settings.md)). A value is one
 key or a list of them: a character, or a name such as `ctrl+f`, `f2`, `enter` or `space`.
+Alt cannot be bound, since a terminal sends it as `esc` and a key.
 
 ```toml
 [keys.index]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
@@ -74,9 +74,9 @@ def wrap(row: Row, width: int) -> list[Row]:
 
 
 def _hanging(row: Row, plain: str) -> int:
-    label = "".join(part for part, _ in takewhile(lambda bit: bit[1], row))
-    if label.endswith(" ") and len(label) <= _LONGEST_LABEL:
-        return cell_len(label)
+    starts = accumulate(part for part, _ in takewhile(lambda bit: bit[1], row))
+    if labels := [label for label in starts if label[-1:] == " " and len(label) <= _LONGEST_LABEL]:
+        return cell_len(labels[-1])
     bullet = _HANGING.match(plain)
     return bullet.end() if bullet else 0
 

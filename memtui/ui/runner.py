@@ -3,70 +3,44 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Coroutine, Mapping
+from collections.abc import Awaitable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
 from memtui.core import view
-from memtui.core.context import Preview
+from memtui.core.context import Context, Preview
 from memtui.core.errors import Declined, MemtuiError, from_os_error
 from memtui.core.files import in_thread
 from memtui.core.findings import Call
+from memtui.ui.jobs import Jobs
 
 if TYPE_CHECKING:
     from memtui.core.tool import AnyTool, Result
     from memtui.ui.app import Dashboard
+    from memtui.ui.widgets.view import View
+
+_SLOW_SECONDS = 0.3  # after which the footer says that a tool is running
+_LOOK_SECONDS = 0.1  # how often a dialog that waits looks whether the user is free
 
 
-class Runner:
+class Runner(Jobs):
     def __init__(self, dashboard: Dashboard) -> None:
+        super().__init__()
         self.dashboard = dashboard
         self._tools: dict[str, AnyTool] = {}
-        self._named: dict[str, asyncio.Task[None]] = {}
-        self._quick: set[asyncio.Task[None]] = set()
-        self.running: set[asyncio.Task[None]] = set()
+        self.slow: list[Call] = []
+        self._asking: list[Preview] = []
 
     async def tools(self) -> dict[str, AnyTool]:
         """Every tool by its command."""
         if not self._tools:
             self._tools = await in_thread(_import_tools)
         return self._tools
-
-    def spawn(
-        self, work: Coroutine[Any, Any, object], replaces: str = "", *, quick: bool = False
-    ) -> asyncio.Task[None]:
-        """Do work without holding up the keys. It cancels earlier work of the name `replaces`.
-
-        `quick` work changes what the next key acts on, so that key gives it a moment.
-        """
-        task = asyncio.create_task(self._guarded(work))
-        for tasks in (self.running, self._quick)[: 1 + quick]:
-            tasks.add(task)
-            task.add_done_callback(tasks.discard)
-        task.add_done_callback(lambda _: work.close())  # if cancelled before it began
-        if replaces:
-            self.cancel(replaces)
-            self._named[replaces] = task
-        return task
-
-    async def catch_up(self, patience: float = 0.025) -> None:
-        """Wait for quick work, but once only, and not for long."""
-        if self._quick:
-            waited = set(self._quick)
-            await asyncio.wait(waited, timeout=patience)
-            self._quick -= waited
-
-    async def linger(self) -> None:
-        """Give what a key began the chance to be drawn with it."""
-        if self._quick:
-            await asyncio.wait(self._quick, timeout=0.004)
-
-    def cancel(self, name: str) -> None:
-        if task := self._named.pop(name, None):
-            task.cancel()
 
     async def _guarded(self, work: Awaitable[object]) -> None:
         try:
@@ -78,28 +52,63 @@ class Runner:
         except Exception as error:
             self.dashboard.crash(error)
 
-    async def complain(self, error: MemtuiError | OSError) -> None:
+    async def complain(self, error: MemtuiError | OSError, *, at_once: bool = False) -> None:
+        """`at_once` is for the error of the very key that is being handled."""
         from memtui.ui.dialogs.viewer import Viewer, explained
 
         if isinstance(error, Declined):
             self.dashboard.footer.say(error.cause, "dim")
-        else:
-            error = from_os_error(error) if isinstance(error, OSError) else error
-            await self.dashboard.open(Viewer("That did not work", explained(error)))
+            return
+        error = from_os_error(error) if isinstance(error, OSError) else error
+        show = self.dashboard.open if at_once else self._open_when_free
+        await show(Viewer("That did not work", explained(error)))
 
-    async def _ask(self, preview: Preview) -> bool:
+    async def _open_when_free(self, dialog: View) -> None:
+        """What lands late must not take the keys that were meant for a field or a question."""
+        if self.dashboard.top.absorbs:
+            self.dashboard.footer.say("An answer has come; it opens when you are done here", "dim")
+            self._release_keys(asyncio.current_task())
+        while self.dashboard.top.absorbs:
+            await asyncio.sleep(_LOOK_SECONDS)
+        await self.dashboard.open(dialog)
+
+    async def _ask(self, preview: Preview, context: Context) -> bool:
         from memtui.ui.dialogs.confirm import Confirm
 
-        await self.dashboard.open(dialog := Confirm(preview))
-        return await dialog.answer
+        if preview in self._asking:  # the key was pressed twice
+            raise asyncio.CancelledError
+        self._asking.append(preview)
+        try:
+            await self._open_when_free(dialog := Confirm(preview))
+            self._release_keys(task := asyncio.current_task())
+            agreed = await dialog.answer
+            self._hold_keys(task)
+        finally:
+            self._asking.remove(preview)
+        if agreed and context is not self.dashboard.live.context:
+            raise MemtuiError("The config changed meanwhile, so nothing was done", "Ask again")
+        return agreed
+
+    @contextmanager
+    def _shown_if_slow(self, call: Call) -> Iterator[None]:
+        def show() -> None:
+            self.slow.append(call)
+            self.dashboard.footer.redraw()
+
+        timer = asyncio.get_running_loop().call_later(_SLOW_SECONDS, show)
+        try:
+            yield
+        finally:
+            timer.cancel()
+            self.slow = [other for other in self.slow if other is not call]
 
     async def call(self, call: Call, session: str | None = None) -> Result:
         """Run a tool. After one that writes, the panes look again at once."""
-        tool = (await self.tools())[call.command]
+        tool, context = (await self.tools())[call.command], self.dashboard.live.context
         # A certain fix is described where its key is offered, so it takes that one key.
-        ask = None if call.command == "index fix" else self._ask
-        context = replace(self.dashboard.live.context, session=session, ask=ask)
-        result: Result = await tool(context, **call.args)
+        ask = None if call.command == "index fix" else partial(self._ask, context=context)
+        with self._shown_if_slow(call):
+            result: Result = await tool(replace(context, session=session, ask=ask), **call.args)
         if tool.effect.writes:
             live = self.dashboard.live
             group = call.command.split()[0]
@@ -145,7 +154,7 @@ class Runner:
 
         answer = Answer(calls, session)
         await answer.take(results)
-        await self.dashboard.open(answer)
+        await self._open_when_free(answer)
 
 
 def _import_tools() -> dict[str, AnyTool]:

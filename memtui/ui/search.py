@@ -67,10 +67,9 @@ class Hits(Listing[Hit]):
         return item.ref, item.at
 
     def header(self, width: int) -> Sequence[Row]:
-        more = f" (and {len(self.gaps) - 1:,} more)" * (len(self.gaps) > 1)
-        return (
-            paragraph(f"▲ Not searched: {self.gaps[0]}{more}", width, "warn") if self.gaps else []
-        )
+        named = [str(gap) for gap in self.gaps[: max(1, self.page // 4)]]
+        said = f"▲ Not searched: {'; '.join(named)}{text.and_more(len(self.gaps) - len(named) + 1)}"
+        return paragraph(said, width, "warn") if named else []
 
     def rows(self, item: Hit, width: int) -> Sequence[Row]:
         where = [(item.ref, "ref"), (f"  {item.label}" * (item.kind == "lcm"), "dim")]
@@ -95,6 +94,7 @@ class Search(View):
         self._asked: Query | None = None
         self._next: Cursor | None = None
         self._notes_fresh = False
+        self.opened: View | None = None  # what shows the hit that was opened last
 
     @property
     def field(self) -> Field | None:
@@ -114,10 +114,11 @@ class Search(View):
         self.remote.display = not live.settings.sgme.off
         self.line.field, self.pane = Field(), self.line
         await self.edited()
-        self.dashboard.runner.spawn(self._read_notes(), "notes")
 
     def update(self, topic: str = "") -> None:
-        self._notes_fresh &= topic not in ("", "index", "briefs", "settings")
+        if topic in ("", "index", "briefs", "settings"):
+            self._notes_fresh = False
+            self.dashboard.runner.spawn(self._read_notes(), "notes")
 
     async def _read_notes(self) -> None:
         await in_thread(self.dashboard.live.context.shared(Notes).read)
@@ -164,9 +165,12 @@ class Search(View):
                 reuse=self._notes_fresh,
                 progress=lambda *so_far: loop.call_soon_threadsafe(show_progress, *so_far),
             )
+        except MemtuiError as error:
+            local.say(str(error))
+            return
         finally:
             running = False
-        self._notes_fresh, self._next, local.words = True, page.cursor, query.words
+        self._next, local.words = page.cursor, query.words
         if not cursor and not (self.pane is local and local.items):
             local.items, local.cursor, local.first = (), 0, 0
         local.take(page, earlier)
@@ -218,6 +222,7 @@ class Search(View):
                 await dashboard.go_to(hit.ref)
             else:  # SGME has no way to fetch one scene
                 await dashboard.open(Viewer(hit.label, Document([hit.excerpt])))
+        self.opened = dashboard.top
 
     @action("down n", when=lambda search: search.listing.items)
     def next_hit(self) -> None:

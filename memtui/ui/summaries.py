@@ -6,7 +6,7 @@ from memtui.core import text, times
 from memtui.core.findings import Severity
 from memtui.core.view import Span
 from memtui.handoff.shelf import DAY, Filed, Listing
-from memtui.lcm.blocks import Block
+from memtui.lcm.blocks import FAILED, Block
 from memtui.shaper.index import Index
 from memtui.ui.rows import Bit, Row, gauge
 
@@ -39,6 +39,11 @@ def brief_age(filed: Filed) -> str:
 
 def brief_fate(filed: Filed) -> Bit:
     return filed.fate, "warn" if filed.expires - time.time() < 2 * DAY else "dim"
+
+
+def said(block: Block, chars: int) -> str:
+    """The clean start of a block's text, without the mark of a failure, which `speaker` shows."""
+    return text.head(block.text, chars).removeprefix(FAILED * block.failed)
 
 
 def speaker(block: Block) -> Bit:

@@ -151,3 +151,14 @@ async def test_prune_shows_what_it_will_remove(home):
         await user.press("p")
         await user.agrees("Ship lantern 1.5")
         await user.until(lambda: not old.exists())
+
+
+async def test_what_is_wrong_with_a_whole_file_shows_on_its_tab(home):
+    index = home / "memory/index.md"
+    index.write_bytes(b"\xef\xbb\xbf" + index.read_bytes())
+    (home / "long-conversations/torn.json").write_text("{")
+    async with dashboard() as user:
+        await user.press("5")
+        await user.sees("Save the index without a BOM")
+        await user.press("6")
+        await user.sees("Skipped:", "torn.json")

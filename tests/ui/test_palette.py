@@ -149,9 +149,9 @@ async def test_a_tool_that_cannot_run_says_why(home, sgme, command, why):
 async def test_saying_no_to_a_preview_changes_nothing(home):
     before = contents(home)
     async with dashboard() as user:
-        for key in "n", "escape", "1":
+        for key in "n", "escape", "q":
             await user.press("6", "d")
             await user.sees("Go ahead?", "Delete the brief")
-            await user.press("enter", key)
+            await user.press("enter", "1", "u", key)
             await user.no_longer_sees("Go ahead?")
     assert contents(home) == before

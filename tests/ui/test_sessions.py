@@ -94,12 +94,12 @@ async def test_following_sticks_and_a_reader_who_scrolled_stays_put(long):
         await user.is_on("fresh one")
         await user.press("k", "k", "k")
         await user.sees("paused")
-        before = user.screen.split("\n")[2:-2]
+        before = user.screen.split("\n")[2:-5]
         append(long, line(902, "fresh two") + line(903, "fresh three"))
         await user.sees("↓ 2 new")
         append(long, line(904, "fresh four"))
         await user.sees("↓ 3 new")
-        assert [row[:-1] for row in user.screen.split("\n")[2:-2]] == [row[:-1] for row in before]
+        assert [row[:-1] for row in user.screen.split("\n")[2:-5]] == [row[:-1] for row in before]
         await user.press("f")
         await user.is_on("fresh four")
         await user.sees("following")
@@ -127,7 +127,7 @@ async def test_a_reference_to_nothing_says_so(long):
     async with dashboard() as user:
         await user.press("2")
         await user.type("#5000\n")
-        await user.sees("s-LONG has no block 5000")
+        await user.sees("s-LONG has no block 5000", "block 900.")
         await user.type("#nowhere:1\n")
         await user.sees("There is no session nowhere")
 
@@ -141,3 +141,13 @@ async def test_export_writes_a_private_file_without_tool_output(long, tmp_path):
         await user.sees("run again")
     assert stat.S_IMODE(target.stat().st_mode) == 0o600
     assert ("block 900." in target.read_text(), "block 899." in target.read_text()) == (True, False)
+
+
+async def test_a_block_too_long_for_any_clipboard_is_not_sent(home):
+    append(home / "lcm-x/s-BIG.jsonl", line(1, "word " * 120_000))
+    async with dashboard() as user:
+        await user.press("2", "enter")
+        await user.is_on("word word")
+        await user.press("y")
+        await user.sees("too long for a terminal to copy")
+        assert not user.app.clipboard

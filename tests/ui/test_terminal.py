@@ -179,3 +179,18 @@ def test_it_runs_in_tmux(home, tmp_path):
 def test_with_no_terminal_it_says_what_to_run(home):
     done = memtui()
     assert (done.returncode, "memtui status" in done.stderr) == (2, True)
+
+
+def test_esc_that_arrives_with_the_next_key_is_not_lost_and_ctrl_z_repaints(home):
+    with Terminal(MEMTUI) as term:
+        term.wait_for("Lighthouse")
+        term.send(":\x1b5\x1b[B/\x1b\r")
+        term.wait_for("─ postgres.md")
+        term.watch(0.2)
+        term.send("\x1a")
+        assert os.WIFSTOPPED(os.waitpid(term.process.pid, os.WUNTRACED)[1])
+        term.read(0.2)
+        term.screen.reset()
+        term.process.send_signal(signal.SIGCONT)
+        term.wait_for("1 Overview")
+        term.wait_for("─ postgres.md")

@@ -1,5 +1,9 @@
 """What a tool answered. Its references open, and it can be run again."""
 
+import asyncio
+from collections.abc import Callable, Coroutine
+from functools import partial
+
 from memtui.core.files import in_thread
 from memtui.core.findings import Call
 from memtui.core.tool import Result
@@ -19,6 +23,7 @@ class Answer(Viewer):
         self.step: Call | None = None
         self._refs: list[tuple[int, str]] = []
         self._chosen = -1
+        self._work: asyncio.Task[None] | None = None
         self._step_key = self.dashboard.keymap.key("answer.run_step", "x")
 
     async def take(self, results: list[Result]) -> None:
@@ -48,7 +53,12 @@ class Answer(Viewer):
     def run_step(self) -> None:
         """Run the next step that the answer proposes"""
         if self.step:
-            self.dashboard.runner.spawn(self._take_step(self.step), "again")
+            self._begin(partial(self._take_step, self.step))
+
+    def _begin(self, work: Callable[[], Coroutine[object, object, None]]) -> None:
+        """One thing at a time: a second key must neither repeat a write nor cut it short."""
+        if self._work is None or self._work.done():
+            self._work = self.dashboard.runner.spawn(work())
 
     async def _take_step(self, step: Call) -> None:
         """An answer that only read is read again, to show what the step changed."""
@@ -82,8 +92,11 @@ class Answer(Viewer):
     @action("r", "run again")
     def run_again(self) -> None:
         """Run the tool again"""
-        self.dashboard.footer.say("Running again", "dim")
-        self.dashboard.runner.spawn(self._again(), "again")
+        self._begin(self._run_again)
+
+    async def _run_again(self) -> None:
+        await self._again()
+        self.dashboard.footer.say("Ran it again", "dim")
 
     async def _again(self) -> None:
         runner = self.dashboard.runner

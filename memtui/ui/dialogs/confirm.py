@@ -11,7 +11,7 @@ from memtui.ui.widgets.reader import Document
 
 class Confirm(Viewer):
     SCOPE = "confirm"
-    can_copy = False
+    can_copy, absorbs = False, True
 
     def __init__(self, preview: Preview) -> None:
         lines: list[Line] = [[Span(preview.question, "strong")]]

@@ -8,22 +8,15 @@ from memtui.core import text
 from memtui.core.errors import Declined, MemtuiError
 from memtui.core.findings import Call
 from memtui.core.tool import AnyTool, BadArguments, Input
+from memtui.shaper import rules
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.keys import action
 from memtui.ui.rows import Row, column, paragraph
 from memtui.ui.widgets.field import Field
 from memtui.ui.widgets.listing import Listing
 
-SESSION = Argument(
-    "session",
-    "Which session is meant; blank for none in particular",
-    "text",
-    False,
-    None,
-    (),
-    False,
-    None,
-)
+_WHICH_SESSION = "Which session is meant; blank for none in particular"
+SESSION = Argument("session", _WHICH_SESSION, "text", False, None, (), False, None)
 _MOST_ROWS = 6
 
 
@@ -74,11 +67,9 @@ class Slot:
 def _typed(value: object) -> str:
     if isinstance(value, list | tuple):
         return "\n".join(map(str, value))
-    return (
-        {None: "", True: "yes", False: "no"}[value]
-        if isinstance(value, bool | None)
-        else str(value)
-    )
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else str(value)
 
 
 class Slots(Listing[Slot | None]):
@@ -98,6 +89,13 @@ class Slots(Listing[Slot | None]):
 
     def above(self, index: int, width: int) -> Sequence[Row]:
         return [()] * (self.items[index] is None and index > 0)
+
+    def scroll_by(self, rows: int) -> None:
+        """In a field of several lines, the arrows go through those first."""
+        if abs(rows) == 1 and self.selected and self.selected.field.step_line(rows):
+            self.redraw()
+        else:
+            super().scroll_by(rows)
 
     def rows(self, item: Slot | None, width: int) -> Sequence[Row]:
         active = item is self.selected
@@ -136,14 +134,18 @@ class Form(Dialog):
         if editing:
             self.listing.cursor = sum(slot.argument.required for slot in self.slots)
         self.listing.on_select = self.fit_height
+        self._warned = False
         if tool.command in ("index add", "index edit"):
             self.listing.check = self._lint
 
     def _lint(self, name: str, typed: str) -> tuple[str, str] | None:
-        from memtui.ui.tabs.index import verdict_on
-
+        settings = self.dashboard.live.settings.index.value
         is_entry = name == ("line" if self.tool.command == "index add" else "text")
-        return verdict_on(typed, self.dashboard.live) if is_entry and typed.strip() else None
+        if not (settings and is_entry and typed.strip()):
+            return None
+        if problem := rules.judge_typed(typed, settings):
+            return f"✗ {problem.message}. {problem.fix}", "error"
+        return f"✓ a valid entry, taking {len(rules.collapse(typed)) + 1} of the budget", "ok"
 
     @property
     def slot(self) -> Slot | None:
@@ -152,6 +154,20 @@ class Form(Dialog):
     @property
     def field(self) -> Field | None:
         return self.slot.field if self.slot and not self.slot.options else None
+
+    @property
+    def absorbs(self) -> bool:
+        return not self.listing.busy
+
+    def back(self) -> object:
+        """Prose takes long to type, so one key does not drop it."""
+        prose = any(s.field.multiline and s.field.value != s.initial for s in self.slots)
+        if prose and not (self._warned or self.listing.busy):
+            self._warned = True
+            key = self.dashboard.keymap.key("view.back", "escape")
+            self.dashboard.footer.say(f"Press {key} again to drop what you typed", "warn")
+            return None
+        return super().back()
 
     def rows_wanted(self) -> int:
         listing = self.listing
@@ -162,6 +178,7 @@ class Form(Dialog):
         self._touched()
 
     def _touched(self) -> None:
+        self._warned = False
         if self.slot:
             self.slot.problem = self.listing.problem = ""
         self.fit_height()
@@ -171,7 +188,9 @@ class Form(Dialog):
     def submit(self) -> None:
         """Run the tool. In a field of several lines, enter starts a new line"""
         if not self.listing.busy:
-            self.dashboard.runner.spawn(self._run())
+            self.listing.busy = True
+            self.redraw()
+            self.dashboard.runner.spawn(self._run(self._values()))
 
     @action("tab", "next field")
     def next_field(self) -> None:
@@ -206,12 +225,10 @@ class Form(Dialog):
 
         return self.hidden | {slot.argument.name: slot.value for slot in self.slots if wanted(slot)}
 
-    async def _run(self) -> None:
-        dashboard, values = self.dashboard, self._values()
+    async def _run(self, values: dict[str, object]) -> None:
+        dashboard = self.dashboard
         session = str(values.pop("session", "")).strip() if self.tool.session else ""
         call = Call(self.tool.command, self.tool.command, values)
-        self.listing.busy = True
-        self.redraw()
         try:
             result = await dashboard.runner.call(call, session or None)
         except MemtuiError as error:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from memtui.across import catalogue, slash
-from memtui.core.errors import MemtuiError, NotSetUp
+from memtui.core.errors import MemtuiError, NotSetUp, from_os_error
 from memtui.core.findings import Call
 from memtui.core.tool import AnyTool, Effect
 from memtui.ui import preferences, themes
@@ -56,14 +56,16 @@ class Palette(Picker):
         runner = self._host.runner
         tools = await runner.tools()
         session = self._session() if tools[calls[0].command].effect is Effect.READS else None
-        self._host.footer.say(f"Running {calls[0].command}…", "dim")
         results = [await runner.call(call, session) for call in calls]
-        self._host.footer.say()
         await runner.present(calls, results, session)
 
     def _switch_theme(self, name: str) -> None:
         self._host.use_theme(name)
-        preferences.remember_theme(self._host.live.settings.options, name)
+        try:
+            preferences.remember_theme(self._host.live.settings.options, name)
+        except (MemtuiError, OSError) as error:
+            why = from_os_error(error) if isinstance(error, OSError) else error
+            raise MemtuiError(f"The theme will not be remembered: {why.cause}", why.fix) from error
 
     def matching(self, typed: str) -> Sequence[Choice]:
         typed = typed.strip()

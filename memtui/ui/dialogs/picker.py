@@ -37,9 +37,8 @@ class Choices(Listing[Choice]):
             return [[(item.name, "")]]
         name = column(item.name, max(min(25, width // 4), len(item.name) + 1), "strong")
         if item.obstacle:
-            return [
-                spread([(name[0], "dim"), (item.about, "dim")], [(item.obstacle, "warn")], width)
-            ]
+            why = text.preview(item.obstacle, width // 2), "warn"
+            return [spread([(name[0], "dim"), (item.about, "dim")], [why], width)]
         return [[name, (item.about, "")]]
 
 

@@ -10,7 +10,7 @@ from memtui.handoff.brief import PARTS
 from memtui.handoff.shelf import Filed
 from memtui.ui import summaries
 from memtui.ui.keys import action
-from memtui.ui.rows import Row, spread
+from memtui.ui.rows import Row, paragraph, spread
 from memtui.ui.widgets.listing import Listing
 from memtui.ui.widgets.reader import Document, Reader
 from memtui.ui.widgets.split import Split
@@ -21,6 +21,12 @@ class BriefList(Listing[Filed]):
 
     def identity(self, item: Filed) -> Hashable:
         return item.brief.id
+
+    def header(self, width: int) -> Sequence[Row]:
+        if not (skipped := self.shelf.skipped):
+            return []
+        said = f"▲ Skipped: {skipped[0].reason}{text.and_more(len(skipped))}. {skipped[0].fix}."
+        return paragraph(said, width, "warn")
 
     def rows(self, item: Filed, width: int) -> Sequence[Row]:
         pending = [("● pending", "ok")] * self.shelf.is_pending(item)
@@ -61,7 +67,7 @@ class Briefs(Split):
             self.dashboard.footer.say(f"The brief {item} is gone", "warn")
         else:
             self.listing.select(found)
-            self.turn_to(self.reader)
+            self.arrive()
 
     def show_detail(self) -> None:
         filed = self.filed
@@ -93,9 +99,6 @@ class Briefs(Split):
             return {}
         return {"id": self.filed.brief.id}
 
-    def _act(self, command: str) -> None:
-        self.dashboard.runner.act(Call(command, command, self.selection(command)))
-
     @action("a", "new", when=lambda tab: tab.dashboard.live.briefs)
     async def add(self) -> None:
         """Write a new brief"""
@@ -112,7 +115,7 @@ class Briefs(Split):
     @action("h", "hand over", when=lambda tab: tab.filed and not tab.is_pending)
     def hand(self) -> None:
         """Hand the brief to the next session"""
-        self._act("handoff hand")
+        self.act("handoff hand")
 
     @action("h", "take back", when=lambda tab: tab.is_pending)
     def take_back(self) -> None:
@@ -122,7 +125,7 @@ class Briefs(Split):
     @action("d", "delete", when=lambda tab: tab.filed)
     def delete(self) -> None:
         """Delete the brief"""
-        self._act("handoff delete")
+        self.act("handoff delete")
 
     @action("p", "prune", when=lambda tab: tab.filed)
     def prune(self) -> None:

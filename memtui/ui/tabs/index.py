@@ -12,8 +12,7 @@ from memtui.shaper.index import Entry, Index
 from memtui.shaper.topics import read_topic
 from memtui.ui import summaries
 from memtui.ui.keys import action
-from memtui.ui.live import Live
-from memtui.ui.rows import Row, spread
+from memtui.ui.rows import Row, paragraph, spread
 from memtui.ui.widgets.listing import Listing
 from memtui.ui.widgets.reader import Document, Reader
 from memtui.ui.widgets.split import Split
@@ -21,14 +20,8 @@ from memtui.ui.widgets.split import Split
 Item = Entry | str  # or the name of a topic file that no entry points to
 
 
-def verdict_on(typed: str, live: Live) -> tuple[str, str]:
-    """What the linter says of an entry that is being typed, and in which style."""
-    settings = live.settings.index.value
-    if settings is None:
-        return "", ""
-    if problem := rules.judge_typed(typed, settings):
-        return f"✗ {problem.message}. {problem.fix}", "error"
-    return f"✓ a valid entry, taking {len(rules.collapse(typed)) + 1} of the budget", "ok"
+def _divider(label: str, width: int, style: str) -> list[Row]:
+    return [[(f"╌╌ {label} ".ljust(width, "╌")[:width], style)]]
 
 
 class Entries(Listing[Item]):
@@ -45,22 +38,18 @@ class Entries(Listing[Item]):
         return item.text if isinstance(item, Entry) else (item,)
 
     def header(self, width: int) -> Sequence[Row]:
-        return [summaries.budget_row(self.index, width)] if self.items else []
+        rows = [summaries.budget_row(self.index, width)] if self.items else []
+        for problem in self.index.loose:
+            if not (problem.topic or self.index.fault):  # of the file as a whole
+                said, style = summaries.marked(problem.severity, problem.message)
+                rows += paragraph(f"{said}. {problem.fix}.", width, style)
+        return rows
 
     def above(self, index: int, width: int) -> Sequence[Row]:
         if index == self._budget_ends_at:
-            return [
-                [
-                    (
-                        "╌╌ the budget ends here; the model sees nothing below ".ljust(width, "╌")[
-                            :width
-                        ],
-                        "warn",
-                    )
-                ]
-            ]
+            return _divider("the budget ends here; the model sees nothing below", width, "warn")
         if index == len(self.index.entries):
-            return [[("╌╌ topic files with no entry ".ljust(width, "╌"), "dim")]]
+            return _divider("topic files with no entry", width, "dim")
         return []
 
     def rows(self, item: Item, width: int) -> Sequence[Row]:
@@ -119,8 +108,11 @@ class IndexTab(Split):
                 return isinstance(candidate, Entry) and str(candidate.line) == item
             return item == (candidate.target if isinstance(candidate, Entry) else candidate)
 
-        self.entries.select(next((n for n, c in enumerate(self.entries.items) if wanted(c)), 0))
-        self.turn_to(self.entries if kind == "index" else self.reader)
+        found = next((n for n, c in enumerate(self.entries.items) if wanted(c)), None)
+        if found is None and kind == "topic":
+            self.dashboard.footer.say(f"The topic file {item} is gone", "warn")
+        self.entries.select(found or 0)
+        self.turn_to(self.entries) if kind == "index" or found is None else self.arrive()
 
     def show_detail(self) -> None:
         self.dashboard.runner.spawn(self._read_topic(), "topic", quick=True)

@@ -89,15 +89,32 @@ class Memory(Shelves):
         super().__init__("Memory")
         self.dimension = self.status = self.words = ""
         self._read: tuple[str, Document] | None = None
+        self._totals: object = None
+
+    def update(self, topic: str = "") -> None:
+        """Totals that have moved mean news. A long list is not fetched again under its reader."""
+        reading = self.dashboard.live.reading
+        totals = reading.memories, reading.queue, reading.last_refined
+        if not topic or (topic == "clock" and self.listing.cursor < PAGE // 2):
+            self._stale |= totals != self._totals
+            self._totals = totals
+        super().update(topic)
+
+    def reset(self) -> None:
+        super().reset()
+        self._read = None
 
     @property
     def shelf(self) -> str:
         return self.listing.shelf
 
     @property
+    def is_set_up(self) -> bool:
+        return self.dashboard.live.settings.sgme.value is not None
+
+    @property
     def has_admin(self) -> bool:
-        live = self.dashboard.live
-        return live.settings.sgme.value is not None and live.context.shared(Client).has_admin
+        return self.is_set_up and self.dashboard.live.context.shared(Client).has_admin
 
     async def fetch(self, page: int) -> tuple[list[Item], bool]:
         context = self.dashboard.live.context
@@ -197,9 +214,6 @@ class Memory(Shelves):
         item = self.item
         return item is not None and item.kind == kind and item.status in (statuses or [item.status])
 
-    def _act(self, command: str) -> None:
-        self.dashboard.runner.act(Call(command, command, self.selection(command)))
-
     def _narrow(self, name: str, value: str) -> None:
         self.words = ""
         setattr(self, name, value)
@@ -223,19 +237,19 @@ class Memory(Shelves):
     @action("x", "reject", when=lambda tab: tab._is("memory") and tab.item.status != "rejected")
     def reject(self) -> None:
         """Reject the memory as wrong"""
-        self._act("sgme reject")
+        self.act("sgme reject")
 
     @action("x", "unreject", when=lambda tab: tab._is("memory", "rejected"))
     def unreject(self) -> None:
         """Make the rejected memory active again"""
-        self._act("sgme unreject")
+        self.act("sgme unreject")
 
     @action("x", "retry", when=lambda tab: tab._is("raw", "error"))
     def retry(self) -> None:
         """Refine the failed session again"""
-        self._act("sgme retry")
+        self.act("sgme retry")
 
-    @action("s", "find", when=lambda tab: tab.shelf == "Memories")
+    @action("s", "find", when=lambda tab: tab.shelf == "Memories" and tab.is_set_up)
     async def find(self) -> None:
         """Ask SGME for the memories that match some words"""
 

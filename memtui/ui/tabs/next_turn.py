@@ -44,9 +44,11 @@ class NextTurn(Split):
         self._fetched: Sequence[Part] | None = None
         self._fetched_at = ""
 
+    def reset(self) -> None:
+        self.dashboard.runner.cancel("profile")
+        self._fetched = None
+
     def update(self, topic: str = "") -> None:
-        if topic == "settings":
-            self._fetched = None
         if topic in ("", "index", "briefs", "settings", "clock"):
             self.dashboard.runner.spawn(self._assemble(), "next turn", quick=True)
 

@@ -180,7 +180,7 @@ class Overview(Tab):
         """Open config.jsonc in $EDITOR"""
         await self.dashboard.everywhere.edit_config()
 
-    @action("w", when=lambda tab: tab.finding)
+    @action("w", "read all", when=lambda tab: tab.finding)
     async def explain(self) -> None:
         """Read the whole finding"""
         from memtui.ui.dialogs.viewer import Viewer

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, TypeVar
 from memtui.core import text, times
 from memtui.core.findings import STORE_NAMES, Finding, Store
 from memtui.handoff.shelf import Filed
-from memtui.lcm.blocks import FAILED, Block
+from memtui.lcm.blocks import Block
 from memtui.shaper.rules import Problem
 from memtui.ui import summaries
 from memtui.ui.live import Live
@@ -211,7 +211,7 @@ class LivePane(SystemPane[Block]):
 
     def rows(self, item: Block, width: int) -> Sequence[Row]:
         who, style = summaries.speaker(item)
-        said = text.preview(item.text[len(FAILED) :] if item.failed else item.text, width)
+        said = text.preview(summaries.said(item, width * 8 + 512), width)
         where = [column(times.clock(item.at), 8, "dim")]
         where += [column(item.label.removeprefix("s-"), 8, "ref")] * (width > 60)
         return [[*where, column(who, 10, style), (said, "dim" if item.role == "tool" else "")]]

@@ -19,6 +19,7 @@ from memtui.ui.keys import action
 from memtui.ui.rows import Row, spread
 from memtui.ui.tabs import TAB_OF_REF
 from memtui.ui.tabs.transcript import Blocks
+from memtui.ui.tabs.window import Scan
 from memtui.ui.widgets.listing import Listing
 from memtui.ui.widgets.reader import Document
 from memtui.ui.widgets.split import Split
@@ -52,7 +53,8 @@ class SessionList(Listing[Session]):
 
     async def describe(self, store: Store) -> None:
         """Read the opening questions of the rows around the selection."""
-        near = self.items[max(0, self.cursor - self.page) : self.cursor + self.page]
+        reach = self.app.size.height // 2
+        near = self.items[max(0, self.cursor - reach) : self.cursor + reach]
         stale = [s for s in near if s.label not in self.known or self.known[s.label].session != s]
         if stale:
             found = await in_thread(lambda: {s.label: _about(store, s) for s in stale})
@@ -84,14 +86,20 @@ class Sessions(Split):
     def store(self) -> Store:
         return self.dashboard.live.context.shared(Store)
 
+    def reset(self) -> None:
+        self.dashboard.runner.cancel("order")
+        self._ordering, self.listing.known = False, {}
+        self.listing.show([])
+
+    def on_resize(self) -> None:
+        self.show_detail()
+
     def update(self, topic: str = "") -> None:
         if topic not in ("", "lcm", "settings", "clock"):
             return
         live = self.dashboard.live
         self.listing.empty = live.obstacle("lcm") or "No sessions yet. Each turn lands here."
         self.listing.badge = [(live.store_size, "dim")] if live.feed else []
-        if topic == "settings":
-            self.blocks.clear()
         if live.feed is None or not live.sessions:
             self.listing.show([])
             return
@@ -102,21 +110,19 @@ class Sessions(Split):
         self._disordered = True
         if not self._ordering:
             self._ordering = True
-            self.dashboard.runner.spawn(self._keep_in_order())
+            self.dashboard.runner.spawn(self._keep_in_order(), "order")
 
     async def _keep_in_order(self) -> None:
         """File times give the first order, and last blocks the true one."""
-        try:
-            while self._disordered and (feed := self.dashboard.live.feed):
-                self._disordered = False
-                ordered = await in_thread(feed.store.by_activity, feed.listing)
-                if self._guessed and self.listing.cursor == 0 and self.in_list:
-                    self.listing.items = ()  # the top stays selected, whichever session it is
-                self._guessed = False
-                self.listing.show(ordered)
-                await asyncio.sleep(_REORDER_SECONDS)
-        finally:
-            self._ordering = False
+        while self._disordered and (feed := self.dashboard.live.feed):
+            self._disordered = False
+            ordered = await in_thread(feed.store.by_activity, feed.listing)
+            if self._guessed and self.listing.cursor == 0 and self.in_list:
+                self.listing.items = ()  # the top stays selected, whichever session it is
+            self._guessed = False
+            self.listing.show(ordered)
+            await asyncio.sleep(_REORDER_SECONDS)
+        self._ordering = False
 
     def show_detail(self) -> None:
         if (session := self.listing.selected) is None:
@@ -136,17 +142,17 @@ class Sessions(Split):
             self.listing.items = [session, *self.listing.items]
         self.blocks.open(label, int(seq) if seq else None)
         self.listing.select(self.listing.find(label) or 0)
-        self.turn_to(self.blocks)
+        self.arrive()
 
     @property
     def block(self) -> Block | None:
-        return None if self.in_list else self.blocks.selected
+        return None if self.in_list else self.blocks.here
 
     def copyable(self) -> str:
         return text.clean(self.block.text if self.block else self.session or "")
 
     def selection(self, command: str) -> dict[str, object]:
-        if command == "lcm expand" and (block := self.blocks.selected):
+        if command == "lcm expand" and (block := self.blocks.here):
             return {"refs": block.ref}
         return {"session": self.session} if command == "sgme resend" else {}
 
@@ -170,12 +176,12 @@ class Sessions(Split):
     @action("]", "next turn", when=lambda tab: tab.block)
     def next_turn(self) -> None:
         """To the next turn"""
-        self.blocks.step_turn(1)
+        self.blocks.step_turn(Scan.next_turn)
 
     @action("[", when=lambda tab: tab.block)
     def previous_turn(self) -> None:
         """To the turn before"""
-        self.blocks.step_turn(-1)
+        self.blocks.step_turn(Scan.previous_turn)
 
     @action("o", "role", when=lambda tab: tab.session)
     def only_role(self) -> None:

@@ -66,6 +66,7 @@ class Shelves(Split):
         self._pages, self._more, self._loading = 0, False, False
         self._stale = True
         self._wanted = ""  # a reference to select once the list is there
+        self._failed_at = ""  # SGME's state when the last page failed
 
     async def fetch(self, page: int) -> tuple[list[Item], bool]:
         """One page of the shelf, counted from 1, and whether more follow."""
@@ -88,18 +89,24 @@ class Shelves(Split):
     def update(self, topic: str = "") -> None:
         reading = self.dashboard.live.reading
         recovered = topic == "sgme" and self.listing.fault and not reading.stale
-        self._stale |= topic == "settings" or (bool(recovered) and self._failed_at != reading.state)
+        self._stale |= bool(recovered) and self._failed_at != reading.state
         if self._stale:
             self.reload()
         elif topic == "clock":
             self.listing.redraw()
 
-    _failed_at = ""  # SGME's state when the last page failed
+    def reset(self) -> None:
+        self.dashboard.runner.cancel(f"page {self.SCOPE}")
+        self._stale, self._more, self._wanted = True, False, ""
+        self.listing.badge = []
+        self.listing.show([])
+        self.turn_to(self.listing)
 
     def reload(self) -> None:
         self._stale = self is not self.dashboard.backdrop
         if not self._stale:
-            self._load(range(1, min(self.listing.cursor // PAGE + 1, _MOST_RELOADED) + 1))
+            pages = (self.listing.cursor + _AHEAD) // PAGE + 1
+            self._load(range(1, min(pages, _MOST_RELOADED) + 1))
 
     def start_over(self, shelf: str, ref: str = "") -> None:
         self.listing.shelf, self._wanted, self._more = shelf, ref, False
@@ -139,6 +146,7 @@ class Shelves(Split):
         if arriving and (place := listing.find(self._wanted)) is not None:
             listing.select(place)
             self.open()
+            self.arrive()
 
     def show_detail(self) -> None:
         item = self.item

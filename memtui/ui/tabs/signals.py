@@ -1,6 +1,5 @@
 """The Signals tab: care signals to claim and acknowledge, and the server's warnings."""
 
-from memtui.core.findings import Call
 from memtui.core.view import Line, Span, When
 from memtui.sgme import signal_tools
 from memtui.sgme.replies.signals import Event
@@ -64,7 +63,7 @@ class Signals(Shelves):
     @action("c", "claim", when=lambda tab: tab.item and tab.item.status == "open")
     def claim(self) -> None:
         """Claim the signal for good, so that no agent acts on it"""
-        self.dashboard.runner.act(Call("claim", "sgme signal-claim", self.selection("")))
+        self.act("sgme signal-claim")
 
     @action("a", "acknowledge", when=lambda tab: tab.item and tab.item.status)
     async def acknowledge(self) -> None:

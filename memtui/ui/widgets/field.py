@@ -12,6 +12,7 @@ from memtui.core import text
 from memtui.ui.rows import Bit, Row, split_lines, wrap
 
 _LAST_WORD = re.compile(r"\S*\s*\Z")
+_LONGEST_HIDDEN = 1024
 
 
 class Field:
@@ -33,15 +34,16 @@ class Field:
         place = len(before)
         match key:
             case "backspace":
-                self.before = before[:-1]
+                self.before = before[: self._edge(place - 1, -1)]
             case "delete":
-                self.after = after[1:]
+                self.after = self.value[self._edge(place + 1, 1) :]
             case "ctrl+u":
                 self.before = ""
             case "ctrl+w" | "ctrl+backspace":
-                self.before = _LAST_WORD.sub("", before, count=1)
+                self.before = before[: self._edge(len(_LAST_WORD.sub("", before, count=1)), -1)]
             case "left" | "right":
-                self._move(place + (1 if key == "right" else -1))
+                step = 1 if key == "right" else -1
+                self._move(self._edge(place + step, step))
             case "home" | "ctrl+a":
                 self._move(before.rfind("\n") + 1)
             case "end" | "ctrl+e":
@@ -54,8 +56,31 @@ class Field:
                 return False
         return True
 
+    def step_line(self, step: int) -> bool:
+        """Move a line up or down, and say whether there was one."""
+        lines, row = self.value.split("\n"), self.before.count("\n") + step
+        if not 0 <= row < len(lines):
+            return False
+        across = min(len(self.before.rpartition("\n")[2]), len(lines[row]))
+        self._move(self._edge(sum(len(line) + 1 for line in lines[:row]) + across, -1))
+        return True
+
+    def _edge(self, place: int, step: int) -> int:
+        """The nearest place that is not inside what `clean` hides.
+
+        A key is moved over and deleted as one, since a part of it would no longer be hidden.
+        """
+        whole = self.value
+        while 0 < place < len(whole):
+            left = whole[max(0, place - _LONGEST_HIDDEN) : place]
+            right = whole[place : place + _LONGEST_HIDDEN]
+            if text.clean(left) + text.clean(right) == text.clean(left + right):
+                break
+            place += step
+        return max(0, place)
+
     def _move(self, place: int) -> None:
-        whole, place = self.value, max(0, place)
+        whole = self.value
         self.before, self.after = whole[:place], whole[place:]
 
     def bits(self, *, active: bool = True) -> list[Bit]:

@@ -19,6 +19,7 @@ class Split(Tab):
         detail.add_class("detail")
         listing.on_select = self.show_detail
         self._listing = listing
+        self._from_list = False  # whether the user went through the list to the detail
 
     def show_detail(self) -> None:
         raise NotImplementedError
@@ -34,8 +35,15 @@ class Split(Tab):
         self._arrange_panes()
 
     def turn_to(self, pane: Pane) -> None:
+        if pane is not self.pane:
+            self._from_list = self.in_list
         super().turn_to(pane)
         self._arrange_panes()
+
+    def arrive(self) -> None:
+        """Show the detail to a user who came from elsewhere, and whom `esc` takes back there."""
+        self.turn_to(self.panes[1])
+        self._from_list = False
 
     def _arrange_panes(self) -> None:
         for pane in self.panes:
@@ -56,4 +64,8 @@ class Split(Tab):
         return super().can_go_back or not self.in_list
 
     def back(self) -> object:
-        return super().back() if super().can_go_back else self.to_list()
+        return super().back() if super().can_go_back and not self._from_list else self.to_list()
+
+    @property
+    def can_copy(self) -> bool:
+        return bool(self._listing.items)

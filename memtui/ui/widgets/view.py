@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 
+from memtui.core.findings import Call
 from memtui.ui.keys import action
 from memtui.ui.widgets.field import Field
 from memtui.ui.widgets.ground import Ground
@@ -15,7 +16,7 @@ from memtui.ui.widgets.pane import Pane
 
 class View(Ground):
     SCOPE: ClassVar[str] = "view"
-    # A dialog floats over the view below it, keeps the keys to itself, and is gone once closed.
+    # A dialog floats over the view below it, and is gone once closed.
     DIALOG: ClassVar[bool] = False
 
     def __init__(self, *panes: Pane) -> None:
@@ -27,6 +28,11 @@ class View(Ground):
     def field(self) -> Field | None:
         """Where typed characters go, if anywhere."""
         return None
+
+    @property
+    def absorbs(self) -> bool:
+        """Whether a stray key could do harm here: no character leads away, and no dialog opens."""
+        return self.field is not None
 
     def compose(self) -> ComposeResult:
         yield from self.panes
@@ -112,3 +118,10 @@ class Tab(View):
 
     def reload(self) -> None:
         """Fetch again whatever the watch does not keep fresh."""
+
+    def reset(self) -> None:
+        """The settings have changed: forget what was read under the old ones."""
+
+    def act(self, command: str) -> None:
+        """Run a tool on what is selected."""
+        self.dashboard.runner.act(Call(command, command, self.selection(command)))
