@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -13,7 +14,10 @@ from memtui.core.errors import from_os_error
 from memtui.core.files import tilde
 from memtui.lcm.blocks import FAILED, Block, clip, label_of, parse
 from memtui.lcm.store import Store
+from memtui.lcm.transcript import Transcript
 
+# How long an unfinished last line gets to become whole, before it counts as torn.
+PATIENCE = 0.25
 _SECONDS_FROM_1900_TO_1970 = 2_208_988_800
 
 
@@ -39,26 +43,41 @@ def append_turn(store: Store, session: str, messages: Iterable[Message]) -> list
         with (
             writes.locked(Path(store.folder)),
             open(os.open(store.path(label), flags, 0o600), "wb", buffering=0) as file,
-            store.open(label) as transcript,
         ):
-            size, last = transcript.size, transcript.last()
-            numbered = (block.seq for block in transcript.backward() if block.seq > 0)
-            first = next(numbered, 0) + 1
-            crlf = last is not None and transcript.read(last.end - 2, last.end) == b"\r\n"
-            ending = b"\r\n" if crlf else b"\n"
-            torn = size > 0 and transcript.read(size - 1, size) != b"\n"
-            data, blocks, now = ending * torn, [], times.now()
-            shared = {"at": times.stamp(now, "milliseconds"), "turn": _turn_id(now)}
-            for seq, (message, body) in enumerate(kept, first):
-                name = message.name if message.role == "tool" else ""
-                members = {"seq": seq, **shared, "role": message.role, "name": name, "text": body}
-                line = text.json_line(members)[:-1] + ending
-                blocks.append(parse(line, label, size + len(data)))
-                data += line
-            _write(file.fileno(), data, size)
+            # Nodecode takes no lock, and a long line may reach the file in several parts.
+            deadline = time.monotonic() + PATIENCE
+            while True:
+                with store.open(label) as transcript:
+                    size = transcript.size
+                    torn = size > 0 and transcript.read(size - 1, size) != b"\n"
+                    data, blocks = _continuation(transcript, kept, torn)
+                quiet = not torn and os.fstat(file.fileno()).st_size == size
+                if quiet or time.monotonic() > deadline:
+                    _write(file.fileno(), data, size)
+                    return blocks
+                time.sleep(0.005)
     except OSError as error:
         raise from_os_error(error, tilde(store.path(label))) from error
-    return [block for block in blocks if block]
+
+
+def _continuation(
+    transcript: Transcript, kept: list[tuple[Message, str]], torn: bool
+) -> tuple[bytes, list[Block]]:
+    """The bytes to add to the file as it is now, and their blocks."""
+    first = next((block.seq for block in transcript.backward() if block.seq > 0), 0) + 1
+    last, now = transcript.last(), times.now()
+    crlf = last is not None and transcript.read(last.end - 2, last.end) == b"\r\n"
+    ending = b"\r\n" if crlf else b"\n"
+    shared = {"at": times.stamp(now, "milliseconds"), "turn": _turn_id(now)}
+    data, blocks = bytearray(ending * torn), []
+    for seq, (message, body) in enumerate(kept, first):
+        name = message.name if message.role == "tool" else ""
+        members = {"seq": seq, **shared, "role": message.role, "name": name, "text": body}
+        line = text.json_line(members)[:-1] + ending
+        if block := parse(line, transcript.label, transcript.size + len(data)):
+            blocks.append(block)
+        data += line
+    return bytes(data), blocks
 
 
 def _failed_tool(message: Message) -> bool:

@@ -8,9 +8,10 @@ import pytest
 
 from memtui.core import text
 from memtui.core.errors import MemtuiError
+from memtui.lcm import append as appending
 from memtui.lcm.append import Message, append_turn
 from memtui.lcm.store import Store
-from tests.lcm.samples import line
+from tests.lcm.samples import append, line
 from tests.support import configure, context
 
 TURN = [Message("user", "ask"), Message("assistant", "answer")]
@@ -49,6 +50,14 @@ def test_seq_follows_the_last_block_and_a_torn_line_swallows_nothing(before, fol
     with store.open("s") as transcript:
         assert transcript.before(None, 2) == added
         assert [block.seq for block in transcript.forward() if block.seq] == [41, 42, 43]
+
+
+def test_a_line_that_nodecode_is_still_writing_is_not_cut(folder, store, monkeypatch):
+    (path := folder / "s.jsonl").write_bytes(line(1) + line(2)[:30])
+    monkeypatch.setattr(appending, "PATIENCE", 60)
+    monkeypatch.setattr(appending.time, "sleep", lambda _: append(path, line(2)[30:]))
+    append_turn(store, "s", TURN)
+    assert [json.loads(raw)["seq"] for raw in path.read_bytes().splitlines()] == [1, 2, 3, 4]
 
 
 def test_line_ends_are_kept(folder, store):
@@ -91,3 +100,16 @@ def test_a_fifo_is_refused_without_waiting(folder, store):
     os.mkfifo(folder / "s.jsonl")
     with pytest.raises(MemtuiError, match=r"s\.jsonl"):
         append_turn(store, "s", TURN)
+
+
+def test_a_block_that_lands_just_before_the_write_is_followed(folder, store, monkeypatch):
+    (path := folder / "s.jsonl").write_bytes(line(1))
+    late, json_line = [line(2)], text.json_line
+
+    def overtaken(members):
+        append(path, late.pop() if late else b"")
+        return json_line(members)
+
+    monkeypatch.setattr(appending, "PATIENCE", 60)
+    monkeypatch.setattr(text, "json_line", overtaken)
+    assert [block.seq for block in append_turn(store, "s", TURN)] == [3, 4]
