@@ -5,13 +5,17 @@ import re
 
 import msgspec
 
-from memtui.core import text, times
+from memtui.core import limits, text, times
 from memtui.core.errors import MemtuiError
 
 FAILED = "[failed] "
+# Strings, brackets and commas in one line. A block has about twenty.
+MOST_TOKENS = 100_000
 STAMP = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"
 
 _is_stamp = re.compile(STAMP, re.ASCII).fullmatch
+_opens_object = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\{").match
+_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(?P<open>[\[{])|(?P<close>[\]}])|,', re.DOTALL)
 _CLIPPED = re.compile(r"\n\.\.\. \[truncated [\d,]+ chars?\]\Z")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _REFERENCE = re.compile(r"(?:(?:lcm:)?([^:]+):)?0*([1-9][0-9]{0,17})", re.IGNORECASE)
@@ -48,14 +52,14 @@ class Block(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def failed(self) -> bool:
-        return self.role == "tool" and self.text.startswith(FAILED)
+        return self.role == "tool" and self.text[: len(FAILED)] in (FAILED, FAILED.rstrip())
 
     @property
     def clipped(self) -> bool:
         return bool(_CLIPPED.search(self.text[-64:]))
 
 
-class _Members(msgspec.Struct, gc=False):
+class _Members(msgspec.Struct, gc=False, forbid_unknown_fields=True):
     seq: int
     at: str
     turn: str
@@ -72,7 +76,7 @@ def parse(line: bytes, label: str = "", offset: int = 0) -> Block | None:
     found: _Members | None
     try:
         found = _decode(line)
-    except (ValueError, RecursionError):
+    except ValueError:
         found = _salvage(line)
     if found is None:
         return None
@@ -84,11 +88,11 @@ def parse(line: bytes, label: str = "", offset: int = 0) -> Block | None:
 
 def _salvage(line: bytes) -> _Members | None:
     """Read a line that Nodecode would not have written. What is damaged becomes U+FFFD."""
+    if not _opens_object(line) or too_intricate(line):
+        return None
     try:
         value = json.loads(line.decode("utf-8-sig", "replace"), strict=False)
-    except (ValueError, RecursionError):
-        return None
-    if not isinstance(value, dict):
+    except ValueError:
         return None
     members = {name.strip().lower(): member for name, member in value.items()} | value
     seq, *strings = map(members.get, _Members.__struct_fields__)
@@ -96,6 +100,18 @@ def _salvage(line: bytes) -> _Members | None:
         seq if type(seq) is int else 0,
         *(_SURROGATE.sub("\ufffd", s) if isinstance(s, str) else "" for s in strings),
     )
+
+
+def too_intricate(line: bytes) -> bool:
+    """Whether parsing the line would nest too deep, or take many times its size in memory."""
+    if sum(map(line.count, b"[{,")) <= limits.NESTING:
+        return False
+    depth = 0
+    for number, token in enumerate(_TOKEN.finditer(line), 1):
+        depth += (token.lastgroup == "open") - (token.lastgroup == "close")
+        if depth > limits.NESTING or number > MOST_TOKENS:
+            return True
+    return False
 
 
 def clip(stored: str, limit: int) -> str:

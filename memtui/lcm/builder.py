@@ -12,20 +12,22 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from memtui.core import limits, settings, text, writes
+from memtui.core import settings, text, writes
 from memtui.core.errors import MemtuiError, from_os_error
 from memtui.lcm import cache, segment
 from memtui.lcm.cache import Cache, Gap
 from memtui.lcm.segment import GROUPS, Header, Piece, Run, Table, bound
 from memtui.lcm.sieve import is_plain
 from memtui.lcm.store import UNREADABLE, Store
-from memtui.lcm.transcript import Transcript
+from memtui.lcm.transcript import NOT_UTF_8, Transcript
 
 PIECE_BYTES = 16_000
 # These bound the memory that one segment takes to build.
 MOST_PIECES, MOST_GRAMS = 8192, 30_000_000
 # A piece that is longer, which is one huge line, counts as holding every gram.
 LONGEST_PIECE = 1_000_000
+# A line that is longer stays out of the cache: parsing it takes five times its size.
+LONGEST_LINE = 24_000_000
 # A segment's size, and that of its coarse table, as shares of the bytes that it covers.
 SHARE, COARSE_SHARE = 0.138, 0.02
 FINE_HASHES, COARSE_HASHES = 2, 5
@@ -43,7 +45,7 @@ def grams_in(lowered: bytes) -> GramArray:
         grams = _distinct(grams & np.uint32(0xFFFF_FFFF << 8 * (4 - size) & 0xFFFF_FFFF))
         bytes_set = [grams & np.uint32(0xFF00_0000 >> 8 * place) != 0 for place in range(size)]
         found.append(grams.compress(np.logical_and.reduce(bytes_set)))
-    return np.concatenate(found)
+    return np.concatenate([*found, found[2] >> 16])  # a pair of bytes makes two grams
 
 
 def _distinct(ordered: GramArray) -> GramArray:
@@ -74,21 +76,22 @@ class Draft:
 
     def take(self, transcript: Transcript, start: int, end: int) -> Run | None:
         """Take in whole lines until the draft is full, or a line is unfinished or too long."""
-        hasher, skipped = cache.new_digest(transcript, start), list[int]()
-        transcript.on_skip = lambda offset, _: skipped.append(offset)
-        at, seqs = start, list[int]()
+        hasher, at = cache.new_digest(transcript, start), start
+        blocks, skipped, seqs = 0, 0, list[int]()
         while at < end and not self.full:
             self._give_way()
             stop = _piece_end(transcript, at, end)
-            data = transcript.read(at, stop) if stop - at <= limits.LINE else b""
+            data = transcript.read(at, stop) if stop - at <= LONGEST_LINE else b""
             if not data.endswith(b"\n"):
                 break
+            faults: dict[int, str] = {}
+            transcript.on_skip = faults.setdefault
             found = list(transcript.blocks(at, data, len(data)))
             bounds = [bound(block.at) for block in found] or [bound("")]
             grams = None
-            if len(data) <= LONGEST_PIECE:
+            if len(data) <= LONGEST_PIECE and NOT_UTF_8 not in faults.values():
                 texts = [block.text for block in found]
-                if skipped and skipped[-1] >= at:  # so that a search names the damaged line
+                if faults:  # so that a search names the damaged line
                     texts.append(data.decode(errors="replace"))
                 grams = grams_in(" ".join(map(text.lower, texts)).encode())
                 self.grams += len(grams)
@@ -97,11 +100,13 @@ class Draft:
             self.pieces.append((piece, grams))
             hasher.update(data)
             self.covered += len(data)
-            seqs += [block.seq for block in found]
+            blocks, skipped = blocks + len(found), skipped + len(faults)
+            seqs = sorted(seqs + [block.seq for block in found])
+            del seqs[1:-1]
             at = piece.end
         if at == start:
             return None
-        counts = len(seqs), len(skipped), (_held(min(seqs, default=0)), _held(max(seqs, default=0)))
+        counts = blocks, skipped, (_held(min(seqs, default=0)), _held(max(seqs, default=0)))
         self.runs.append(Run(transcript.label, start, at, hasher.digest(), *counts))
         return self.runs[-1]
 
@@ -156,10 +161,10 @@ def _mark(table: Table, bits: NDArray[np.uint8], bit: int, grams: GramArray | No
 def build(store: Store, target: Cache) -> None:
     """Bring the cache up to date with the store as it is now."""
     with writes.locked(target.folder):
-        plan = target.plan(store.listing())
+        plan = target.plan(store.listing(), target.give_way)
         wasted = plan.wasted()
         target.sweep([part for part in plan.segments if part not in wasted])
-        gaps = target.plan(plan.listing).backlog()
+        gaps = target.plan(plan.listing, target.give_way).backlog()
         # Short pieces go together, since a segment's columns are all equally tall.
         gaps.sort(key=lambda gap: min(gap.end - gap.start, PIECE_BYTES))
         draft = Draft(target.give_way)

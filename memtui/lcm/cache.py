@@ -7,7 +7,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -123,6 +123,10 @@ def settled(session: Session) -> bool:
     return abs(time.time_ns() - session.ctime_ns) >= tick
 
 
+def _state(session: Session) -> tuple[int, int, int]:
+    return session.size, session.ctime_ns, session.inode
+
+
 class Cache:
     """Get it with `context.shared(Cache)`. Reading it needs no lock, and it may be missing."""
 
@@ -144,20 +148,24 @@ class Cache:
         except OSError:
             return []
 
-    @contextmanager
-    def right_of_way(self, lock: int = fcntl.LOCK_SH | fcntl.LOCK_NB) -> Iterator[None]:
+    def right_of_way(self) -> AbstractContextManager[None]:
         """Held by a search, in any process. A low priority does not share memory bandwidth."""
+        return self._flock(fcntl.LOCK_SH | fcntl.LOCK_NB)
+
+    def give_way(self) -> None:
+        """Wait until no search is running."""
+        with self._flock(fcntl.LOCK_EX):
+            pass
+
+    @contextmanager
+    def _flock(self, lock: int) -> Iterator[None]:
+        """Not on the cache's own folder, which a builder keeps locked. Failing costs only time."""
         with ExitStack() as held:
             with suppress(OSError):
                 descriptor = os.open(self.folder.parent, os.O_RDONLY)
                 held.callback(os.close, descriptor)
                 fcntl.flock(descriptor, lock)
             yield
-
-    def give_way(self) -> None:
-        """Wait until no search is running."""
-        with self.right_of_way(fcntl.LOCK_EX):
-            pass
 
     def plan(self, listing: Listing, check: Callable[[], None] = lambda: None) -> Plan:
         """How to cover the listing. `check` is called often, and raises to stop the work."""
@@ -215,9 +223,7 @@ class Cache:
         """Any change to a file, even an append, has its runs compared with its bytes again."""
         if run.end > session.size:
             return False
-        known = self._checks.get(run.label)
-        state = session.size, session.ctime_ns, session.inode
-        if known and known[:3] == state and run.digest in known[3]:
+        if run.digest in self._vouched(session):
             return True
         with suppress(*UNREADABLE), self._store.open(run.label) as transcript:
             steady, hasher = settled(transcript.session), new_digest(transcript, run.start)
@@ -232,11 +238,12 @@ class Cache:
 
     def vouch(self, run: Run, session: Session) -> None:
         """Remember that the run is true for as long as the file stays as it is."""
-        state = session.size, session.ctime_ns, session.inode
-        known = self._checks.get(run.label)
-        others = known[3] if known and known[:3] == state else frozenset()
-        self._checks[run.label] = (*state, others | {run.digest})
+        self._checks[run.label] = (*_state(session), self._vouched(session) | {run.digest})
         self._unsaved = True
+
+    def _vouched(self, session: Session) -> frozenset[int]:
+        known = self._checks.get(session.label)
+        return known[3] if known and known[:3] == _state(session) else frozenset()
 
     def save_checks(self, listing: Listing) -> None:
         """Spare other processes the comparing that this one has done."""

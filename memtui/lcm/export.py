@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memtui.core import text
-from memtui.core.errors import MemtuiError
+from memtui.core.errors import MemtuiError, from_os_error
 from memtui.core.files import tilde
 from memtui.lcm.blocks import Block
 from memtui.lcm.transcript import Transcript
@@ -31,8 +31,10 @@ def export(transcript: Transcript, path: Path, *, tool_output: bool) -> int:
                     turn = block.turn
                     file.write(f"\n## Turn at {_literal(block.at) or 'an unknown time'}\n")
                 file.writelines(f"\n{part}\n" for part in _paragraphs(block, tool_output))
-    except BaseException:
+    except BaseException as error:
         path.unlink(missing_ok=True)
+        if isinstance(error, OSError):
+            raise from_os_error(error, tilde(path)) from error
         raise
     return count
 

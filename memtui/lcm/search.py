@@ -18,11 +18,13 @@ from memtui.lcm.cache import Cache
 from memtui.lcm.segment import bound
 from memtui.lcm.sieve import Sieve
 from memtui.lcm.store import SUFFIX, UNREADABLE, Listing, Problem, Store
-from memtui.lcm.transcript import CHUNK, TOO_LONG, Session, Transcript
+from memtui.lcm.transcript import CHUNK, NOT_UTF_8, TOO_LONG, UTF_16, Session, Transcript
 
 FIRST_PROGRESS, PROGRESS_EVERY = 0.03, 0.1
 DAMAGED = "has the words in a line that is damaged or unfinished"
 OPEN_FILES = 8
+# A long gap is read in parts, last first, so that the page fills with hits that stay on it.
+SPAN = 2_000_000
 
 _key = attrgetter("key")
 
@@ -92,10 +94,8 @@ def find(
     if query.session is not None:
         listing = store.only(store.label(query.session))
     listing = listing or store.listing()
-    cache, job = (
-        context.shared(Cache),
-        _Job(store, query, listing, progress, cancel or threading.Event()),
-    )
+    cache = context.shared(Cache)
+    job = _Job(store, query, listing, progress, cancel or threading.Event())
     with closing(job), cache.right_of_way():
         plan = cache.plan(listing, job.check)
         job.total = plan.uncovered
@@ -149,7 +149,8 @@ class _Job:
             if transcript.session != session:  # it changed after the listing
                 start, end = transcript.next_start(start), transcript.next_start(end)
                 plain = False
-            self._scan(transcript, start, end, plain)
+            for span in transcript.spans(start, end, SPAN):
+                self._scan(transcript, *span, plain)
         except FileNotFoundError:
             pass
         except UNREADABLE as error:
@@ -169,6 +170,8 @@ class _Job:
     def _scan(self, transcript: Transcript, start: int, end: int, plain: bool) -> None:
         for offset, data, length in transcript.chunks(start, end):
             self.check()
+            if offset == 0 and data.startswith(UTF_16):
+                self.unsearched.add(Problem(transcript.label + SUFFIX, NOT_UTF_8))
             for first, last, at in self.sieve.lines(data, length, plain):
                 if at and not self.floor <= at <= self.ceiling:
                     continue

@@ -17,7 +17,7 @@ import msgspec
 
 from memtui.core import limits, writes
 
-SUFFIX = ".grams1"
+SUFFIX = ".grams2"
 GROUPS = 8
 PAGE = 1024
 
@@ -108,9 +108,12 @@ def grams_of(words: Sequence[str]) -> list[int]:
     grams: list[bytes] = []
     for data in b"\0".join(word.encode(errors="surrogatepass") for word in words).split(b"\0"):
         # A short word has too few long grams to rule much out.
-        for size in (4, 3) if 3 < len(data) < 7 else (min(len(data), 4),):
+        longest = min(len(data), 4)
+        for size in (longest, longest - 1) if 1 < len(data) < 7 else (longest,):
             starts = range(len(data) - size + 1)
             grams += (data[n : n + size] for n in starts[:: -(-len(starts) // _MOST_GRAMS)])
+    # A word of two bytes has no more to go by, so a pair is also stored after two NULs.
+    grams += [b"\0\0" + gram for gram in grams if len(gram) == 2]
     return [int.from_bytes(gram.ljust(4, b"\0")) for gram in dict.fromkeys(grams) if gram]
 
 

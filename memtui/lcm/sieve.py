@@ -13,6 +13,7 @@ _UNSTEADY = re.compile("[\x00-\x1f\ufffd\ud800-\udfff]")
 # An escape that may stand for part of an anchor. A colour code's never does, nor is `\\u` one.
 _HIDING = re.compile(rb"\\u(?!00[01])(?<![^\\]\\\\u)")
 _STRIDE = 256
+_SEQ = b'{"seq":'
 # What Nodecode writes before the text. It shows the time without parsing.
 _head = re.compile(
     rb'\{"seq":\d+,"at":"(%b)","turn":"[\w-]*","role":"\w*","name":"[\w-]*","text":"'
@@ -82,6 +83,17 @@ class Sieve:
                 ):
                     found[start] = start, at, head[1]
         return found
+
+
+def may_number(data: bytes, length: int, seq: int) -> bool:
+    """False if each line in `data[:length]` opens as Nodecode's do, and none with this seq."""
+    lines = sz.Str(data)[: length - 1]
+    if seq <= 0 or not lines.startswith(_SEQ) or lines.count(b"\n") > lines.count(b"\n" + _SEQ):
+        return True
+    if _SEQ + b" " in lines or _SEQ + b"\t" in lines:
+        return True
+    opening = _SEQ + b"%d" % seq
+    return opening in lines and bool(re.search(re.escape(opening) + rb"\D", data))
 
 
 def is_plain(data: bytes) -> bool:

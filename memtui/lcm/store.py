@@ -119,7 +119,7 @@ class Store:
             try:
                 status = os.stat(path if folder is None else name, dir_fd=folder)
             except OSError as error:
-                if os.path.lexists(path):
+                if not isinstance(error, FileNotFoundError) or os.path.lexists(path):
                     found.problems[name] = Problem.of(path, error)
                 continue
             mine = status.st_uid == user and status.st_mode & stat.S_IRUSR
@@ -165,11 +165,6 @@ class Store:
         if len(offsets := self._skipped.setdefault(label, set())) < _REMEMBERED_LINES:
             offsets.add(offset)
 
-    def damaged(self, label: str) -> list[Problem]:
-        """The session's file, if reading it has had to skip a line."""
-        problem = Problem(label + SUFFIX, "has damaged lines, which `memtui lcm skipped` lists")
-        return [problem] if label in self._skipped else []
-
     def forget(self, label: str) -> None:
         """Drop what was seen in a file that has been replaced or removed."""
         self._skipped.pop(label, None)
@@ -179,9 +174,9 @@ class Store:
         """What the reading so far had to skip. This reads nothing."""
         step, found = Call("list them", "lcm skipped"), []
         if problems := sorted(self._problems.values()):
-            more = f", and {len(problems) - 1:,} more" if problems[1:] else ""
+            message = f"{problems[0]}{text.and_more(len(problems))}"
             fix = "Repair it, or move it out of the folder"
-            found.append(Finding("lcm", "warning", f"{problems[0]}{more}", fix, step=step))
+            found.append(Finding("lcm", "warning", message, fix, step=step))
         if skipped := dict(self._skipped):
             lines = text.count(sum(map(len, skipped.values())), "damaged line")
             where = text.count(len(skipped), "session") if len(skipped) > 1 else min(skipped)

@@ -9,8 +9,6 @@ from memtui.lcm.store import SUFFIX, UNREADABLE, Problem, Store
 from memtui.lcm.transcript import Transcript
 
 UNFINISHED = "is unfinished"
-# The most that is read, beyond what the cache points to, to find every repeat of a seq.
-THOROUGH = 64_000_000
 
 
 class Tally(NamedTuple):
@@ -65,8 +63,6 @@ def skipped(store: Store, plan: Plan) -> Iterator[Skipped]:
 
 def numbered(transcript: Transcript, plan: Plan, seq: int) -> list[Block]:
     """As `Transcript.find`, with the repeats that it could miss. `plan` is of this file alone."""
-    if plan.uncovered > THOROUGH:
-        return transcript.find(seq)
     runs = plan.runs.get(transcript.label, [])
     places = [(run.start, run.end) for run in runs if run.seqs[0] <= seq <= run.seqs[1]]
     places += [(gap.start, gap.end) for gap in plan.gaps]

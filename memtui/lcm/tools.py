@@ -1,7 +1,7 @@
 """The four tools that the agent has over its transcripts."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Annotated, Literal, Self
 
@@ -16,8 +16,8 @@ from memtui.core.view import Line, Span, When, excerpt, highlight
 from memtui.lcm import survey
 from memtui.lcm.blocks import Block, clip, parse_ref
 from memtui.lcm.cache import Cache
-from memtui.lcm.search import Query, find, search
-from memtui.lcm.store import Store
+from memtui.lcm.search import Page, Query, find, search
+from memtui.lcm.store import SUFFIX, Problem, Store
 
 MOST_HITS, MOST_AROUND, MOST_RECENT = 50, 5, 100
 
@@ -244,23 +244,26 @@ async def lcm_recent(context: Context, args: RecentArgs) -> Recent:
     count, roles = max(1, min(args.count, MOST_RECENT)), {args.role} - {"any"}
 
     def read() -> Recent:
-        if label is None:
-            blocks, _, unsearched = find(context, Query([], roles, limit=count))
-        else:
-            blocks, unsearched = _last(store, label, roles, count), store.damaged(label)
-        shown = [Shown.of(block, text.preview(block.text)) for block in reversed(blocks)]
-        return Recent(session=label, blocks=shown, unsearched=list(map(str, unsearched)))
+        query = Query([], roles, limit=count)
+        page = find(context, query) if label is None else _last(store, label, query)
+        shown = [Shown.of(block, text.preview(block.text)) for block in reversed(page.blocks)]
+        return Recent(session=label, blocks=shown, unsearched=list(map(str, page.unsearched)))
 
     return await in_thread(read)
 
 
-def _last(store: Store, label: str, roles: Collection[str], count: int) -> list[Block]:
+def _last(store: Store, label: str, query: Query) -> Page:
+    """One session's last blocks, in the order of its file rather than of their times."""
+    skipped: dict[int, str] = {}
     try:
         with store.open(label) as transcript:
-            wanted = (block for block in transcript.backward() if not roles or block.role in roles)
-            return list(islice(wanted, count))
+            transcript.on_skip = skipped.setdefault
+            wanted = (b for b in transcript.backward() if not query.roles or b.role in query.roles)
+            blocks = list(islice(wanted, query.limit))
     except FileNotFoundError:
-        return []
+        blocks = []
+    damaged = Problem(label + SUFFIX, "has damaged lines, which `memtui lcm skipped` lists")
+    return Page(blocks, None, [damaged] if skipped else [])
 
 
 class Status(Result):

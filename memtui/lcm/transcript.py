@@ -1,7 +1,7 @@
 """Reading one session file by byte offset. The cost follows what is asked, not the file."""
 
+import codecs
 import os
-import re
 import stat
 from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
@@ -11,11 +11,14 @@ import msgspec
 
 from memtui.core import limits, text
 from memtui.core.errors import MemtuiError
-from memtui.lcm.blocks import Block, parse
+from memtui.lcm.blocks import MOST_TOKENS, Block, parse, too_intricate
 
 CHUNK = 1 << 18
+UTF_16 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 NOT_JSON = "is not a JSON object"
+TOO_INTRICATE = f"nests over {limits.NESTING} deep, or has over {MOST_TOKENS:,} JSON tokens"
 BARE_CR = "parts its blocks with CR instead of LF"
+NOT_UTF_8 = "is UTF-16, and is not read until it is saved as UTF-8"
 TOO_LONG = f"is over the limit of {text.size(limits.LINE)}"
 
 _FIRST_READ = 1 << 12
@@ -109,6 +112,13 @@ class Transcript:
                 yield start, data, min(length, len(data))
             start, step = start + length, min(step * 4, CHUNK)
 
+    def spans(self, start: int, end: int, step: int) -> Iterator[tuple[int, int]]:
+        """Cut the lines between two line starts into parts of about `step` bytes, last first."""
+        while end - start > step:
+            yield (cut := max(start, self.line_start(end - step))), end
+            end = cut
+        yield start, end
+
     def _long_line(self, start: int, end: int) -> bytes:
         if end - start > limits.LINE:
             self.met_long_line = True
@@ -120,10 +130,12 @@ class Transcript:
         """Parse a line. One that is blank, or still being written, is no fault."""
         block = parse(line, self.label, offset)
         if block is None and (content := line.strip(b" \t\r\n\xef\xbb\xbf")):
-            if b"}\r{" in content:
+            if line.startswith(UTF_16):
+                self.on_skip(offset, NOT_UTF_8)
+            elif b"}\r{" in content:
                 self.on_skip(offset, BARE_CR)
             elif line.endswith(b"\n"):
-                self.on_skip(offset, NOT_JSON)
+                self.on_skip(offset, TOO_INTRICATE if too_intricate(line) else NOT_JSON)
         return block
 
     def blocks(self, offset: int, data: bytes, length: int) -> Iterator[Block]:
@@ -187,12 +199,8 @@ class Transcript:
 
     def numbered(self, seq: int, start: int, end: int) -> Iterator[Block]:
         """The blocks with this seq between two offsets, all of which are read."""
-        member = re.compile(rb'" ?[sS][eE][qQ] ?"\s*:\s*%d\b' % seq if seq else rb"\{")
+        from memtui.lcm.sieve import may_number  # the first screen does without StringZilla
+
         for offset, data, length in self.chunks(self.next_start(start), self.next_start(end)):
-            at = 0 if not seq or b"%d" % seq in data else length
-            while match := member.search(data, at, length):
-                first = data.rfind(b"\n", 0, match.start()) + 1
-                at = data.find(b"\n", match.start(), length) + 1 or length
-                block = self.block(data[first:at], offset + first)
-                if block and block.seq == seq:
-                    yield block
+            if may_number(data, length, seq):
+                yield from (b for b in self.blocks(offset, data, length) if b.seq == seq)

@@ -1,6 +1,7 @@
 import pytest
 
-from memtui.lcm.blocks import clip, label_of, parse
+from memtui.core import limits
+from memtui.lcm.blocks import MOST_TOKENS, clip, label_of, parse
 from tests.lcm.samples import line, stamp
 from tests.support import vectors
 
@@ -54,3 +55,19 @@ def test_failed_and_clipped_blocks_are_marked():
     assert cut.failed and cut.clipped
     quoted = parse(line(1, "[failed] ... [truncated 5 chars] is what it said"))
     assert not quoted.failed and not quoted.clipped
+    assert parse(line(1, "[failed]", role="tool")).failed  # it printed nothing
+
+
+@pytest.mark.parametrize("member", [b"more", b"name"])
+def test_nesting_is_read_up_to_the_limit(member):
+    def nested(depth):
+        return CLEAN[:-2] + b',"%b":%b}' % (member, b"[" * (depth - 1) + b"]" * (depth - 1))
+
+    assert parse(nested(limits.NESTING)).text == "hello"
+    assert parse(nested(limits.NESTING + 1)) is None
+
+
+def test_a_line_with_countless_values_is_refused_but_brackets_in_text_are_text():
+    assert parse(line(1, more=[[]] * MOST_TOKENS)) is None
+    said = '\\"[{,' * MOST_TOKENS
+    assert parse(line(1, said, more=[[]] * 100)).text == said

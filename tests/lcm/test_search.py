@@ -8,11 +8,12 @@ from datetime import timedelta
 import pytest
 
 from memtui.core import limits, text, times
-from memtui.lcm import cache, search, segment
+from memtui.lcm import builder, cache, search, segment
 from memtui.lcm.cache import Cache
 from memtui.lcm.search import Cancelled, Query, find
 from memtui.lcm.sieve import Sieve
 from memtui.lcm.store import Store
+from memtui.lcm.transcript import NOT_UTF_8
 from tests.lcm.samples import START, append, build, every_block, fill, line, random_words, refs
 from tests.support import context
 
@@ -116,8 +117,9 @@ def built_twice_over(folder, made, rng):
 @pytest.mark.parametrize(
     "state", [missing, whole, half_built, damaged, stale, edited_in_place, built_twice_over]
 )
-def test_hits_equal_the_reference_whatever_the_cache(state, seed, folder):
+def test_hits_equal_the_reference_whatever_the_cache(state, seed, folder, monkeypatch):
     rng = random.Random(f"{state.__name__} {seed}")
+    monkeypatch.setattr(search, "SPAN", rng.choice([100, 3000]))
     fill(folder, rng)
     while seed and not all(map(cache.settled, Store(context().settings).listing()[0].values())):
         pass  # so that the cache trusts the files' times
@@ -148,14 +150,14 @@ def test_the_cache_spares_most_of_the_reading(folder, monkeypatch):
         assert sum(read) < 5000
 
 
-@pytest.mark.parametrize("cached", [False, True])
-def test_a_huge_line_is_searched_and_one_over_the_limit_is_named(cached, folder, monkeypatch):
+@pytest.mark.parametrize("longest", [0, 1_000_000, 2_000_000])  # for the cache to take in
+def test_a_huge_line_is_searched_and_one_over_the_limit_is_named(longest, folder, monkeypatch):
     monkeypatch.setattr(limits, "LINE", 3_000_000)
+    monkeypatch.setattr(builder, "LONGEST_LINE", longest)
     huge = line(2, "É" * (search.CHUNK - 3) + "NEEDLE" + "x" * 1_000_000 + "end")
     (folder / "s.jsonl").write_bytes(line(1) + huge + line(3, "y" * 3_000_000) + line(4, "needle"))
     os.mkfifo(folder / "pipe.jsonl")
-    if cached:
-        build()
+    build()
     assert refs(find(context(), Query(["needle", "end"])).blocks) == ["lcm:s:2"]
     page = find(context(), Query(["needle"]))
     assert refs(page.blocks) == ["lcm:s:4", "lcm:s:2"]
@@ -169,6 +171,45 @@ def test_words_in_a_damaged_line_are_no_hit_but_are_named(cached, folder):
         build()
     assert find(context(), Query(["needle"])) == ([], None, [("s.jsonl", search.DAMAGED)])
     assert find(context(), Query(["thread"])) == ([], None, [])
+
+
+@pytest.mark.parametrize("cached", [False, True])
+def test_a_session_saved_as_utf_16_is_named(cached, folder):
+    (folder / "s.jsonl").write_bytes((line(1, "needle") * 40).decode().encode("utf-16"))
+    if cached:
+        build()
+    assert find(context(), Query(["needle"])) == ([], None, [("s.jsonl", NOT_UTF_8)])
+
+
+def test_a_long_file_shows_its_newest_hits_first(folder, monkeypatch):
+    (folder / "s.jsonl").write_bytes(b"".join(map(line, range(1, 201))))
+    for name, value in {"SPAN": 1000, "FIRST_PROGRESS": -1, "PROGRESS_EVERY": -1}.items():
+        monkeypatch.setattr(search, name, value)
+    seen = []
+    page = find(context(), Query(["block"], limit=3), progress=seen.append)
+    assert len(seen) > 10 and all(so_far.blocks == page.blocks for so_far in seen[1:])
+
+
+def test_the_builder_waits_for_a_search_and_a_search_for_nobody(folder):
+    (folder / "s.jsonl").write_bytes(line(1))
+    made, waiting = build(), []
+    append(folder / "s.jsonl", line(2))
+    before, building = made.files(), threading.Thread(target=build)
+
+    def during_the_search():
+        building.start()
+        building.join(0.2)
+        waiting.extend([building.is_alive(), made.files() == before])
+        return find(context(), Query(["block"])).blocks
+
+    class Probe(threading.Event):
+        def is_set(self):
+            if not waiting:
+                assert refs(during_the_search()) == ["lcm:s:2", "lcm:s:1"]
+
+    find(context(), Query(["block"]), cancel=Probe())
+    building.join()
+    assert waiting == [True, True] and made.files() != before
 
 
 def test_a_search_reports_progress_stops_on_request_and_leaves_nothing_open(folder, monkeypatch):

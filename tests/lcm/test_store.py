@@ -23,15 +23,23 @@ def test_odd_files_are_reported_and_never_opened(folder, store):
         "loud.JSONL is not read until it ends in .jsonl",
         "pipe.jsonl is not a regular file",
     ]
-    assert store.findings()[0].message.endswith("and 4 more")
+    assert store.findings()[0].message.endswith("(and 4 more)")
     with pytest.raises(MemtuiError, match="not a regular file"):
         store.open("pipe")
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root reads everything")
-def test_an_unreadable_file_is_reported(folder, store):
+def test_an_unreadable_file_is_reported(folder, store, monkeypatch):
     (folder / "s.jsonl").touch(0)
+    if os.geteuid() == 0:  # root reads everything
+        monkeypatch.setattr(os, "access", lambda *_: False)
     assert str(store.listing().problems["s.jsonl"]) == "s.jsonl cannot be read: Permission denied"
+
+
+def test_a_session_that_cannot_be_looked_at_is_not_taken_for_absent(folder, store):
+    assert not any(store.only("s"))
+    folder.rmdir()
+    folder.symlink_to(folder)
+    assert "cannot be read" in store.only("s").problems["s.jsonl"].reason
 
 
 def test_a_missing_folder_is_empty_and_a_file_in_its_place_is_an_error(folder, store):

@@ -69,6 +69,15 @@ async def test_expand_gives_every_block_of_a_repeated_seq(cached, folder, tiny_c
     assert [block.text for block in answer.blocks] == ["block 7", "again", "block 998"]
 
 
+async def test_a_repaired_session_loses_its_warning(folder):
+    (path := folder / "s.jsonl").write_bytes(line(1) + b'{"a":%b}\n' % (b"[" * 99 + b"]" * 99))
+    run = context()
+    assert (await lcm_recent(run)).unsearched
+    assert "nests over 64 deep" in (await lcm_skipped(run)).skipped[0].reason
+    path.write_bytes(line(1))
+    assert not (await lcm_recent(run)).unsearched
+
+
 async def test_bare_cr_line_ends_are_named(folder):
     (folder / "s.jsonl").write_bytes(lines([1, 2]).replace(b"\n", b"\r"))
     assert "has damaged lines" in (await lcm_recent(context())).cautions()[0]

@@ -77,3 +77,21 @@ def test_a_line_over_the_limit_is_skipped_and_counted(folder, store, monkeypatch
         assert [block.seq for block in file.forward()] == [1, 2, 4]
         assert [block.seq for block in file.backward()] == [4, 2, 1]
     assert [found.message for found in store.findings()] == ["At least 1 damaged line skipped in s"]
+
+
+@pytest.mark.parametrize(
+    "opening", [b'{"seq":7,', b'{"seq": 7,', b'{"seq":\t7 ,', b' {"Seq":7,', b'{"a":1,"seq":7,']
+)
+@pytest.mark.parametrize("before", [[], [70, 71]])
+def test_a_seq_is_found_however_its_line_opens(opening, before, folder, store):
+    odd = line(7).replace(b'{"seq":7,', opening)
+    (folder / "s.jsonl").write_bytes(lines(before) + odd + line(72))
+    with store.open("s") as file:
+        assert [block.text for block in file.find(7)] == ["block 7"]
+
+
+def test_looking_for_an_absent_seq_parses_nothing(folder, store, monkeypatch):
+    (folder / "s.jsonl").write_bytes(lines(range(10, 200)))
+    monkeypatch.delattr(Transcript, "block")
+    with store.open("s") as file:
+        assert file.find(1) == file.find(999) == []
