@@ -231,15 +231,15 @@ class Dashboard(App[None], inherit_bindings=False):
         await self.runner.linger()
         self.footer.redraw()
 
-    def copy(self, clean: str) -> None:
-        if not clean:
+    def copy(self, stored: str) -> None:
+        if not stored:
             self.footer.say("There is nothing to copy here", "dim")
             return
         plain = self.keymap.key("view.plain_view", "v")
-        if len(clean) > _MOST_COPIED:
+        if len(stored) > _MOST_COPIED:
             self.footer.say(f"That is too long for a terminal to copy. Press {plain}", "warn")
             return
-        self.copy_to_clipboard(clean)
+        self.copy_to_clipboard(clean := text.clean(stored))
         copied = text.count(len(clean), "character")
         self.footer.say(f"Copied {copied}. If your terminal ignores that, press {plain}", "ok")
 

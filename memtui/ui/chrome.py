@@ -48,7 +48,8 @@ class TabBar(Bar):
         return [(spread(row, [(place, "dim")] if fits else [], width), "")]
 
     def clicked(self, x: int) -> None:
-        if passed := sum(edge < x for edge in self._edges):
+        top, passed = self.dashboard.top, sum(edge < x for edge in self._edges)
+        if passed and not (top.DIALOG and top.absorbs):
             self.dashboard.call_next(self.dashboard.go_to_tab, list(TABS)[passed - 1])
 
 

@@ -12,7 +12,8 @@ _LOOK_SECONDS = 0.1
 # How long an esc waits for the rest of a sequence, such as an arrow key's.
 _ESC_SECONDS = 0.015
 # A slow link delivers esc together with the next key, which Textual would take for Alt.
-_LONE_ESC = re.compile(r"\x1b(?![\[O])")
+# What terminals send for Alt with backspace or an arrow stays whole, or it would close a form.
+_LONE_ESC = re.compile(r"\x1b(?![\[O\x7fbf])")
 _SPELT_OUT_ESC = "\x1b[27u"
 
 

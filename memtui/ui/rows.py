@@ -15,6 +15,8 @@ _HANGING = re.compile(r" *(?:[-*•] |\d+\. )?")
 # A longer line is split when it is loaded, so that wrapping never costs more than a screen.
 _LONGEST_LINE = 4000
 _LONGEST_LABEL = 16
+_LONGEST_HIDDEN = 1024
+_PIECE = 1 << 16
 
 
 def width_of(row: Row) -> int:
@@ -66,8 +68,10 @@ def wrap(row: Row, width: int) -> list[Row]:
         margin = indent if lines else 0
         room = width - margin
         end = start + max(1, len(chop_cells(plain[start : start + room * 2], room)[0]))
-        if end < len(plain) and (space := plain.rfind(" ", start, end + 1)) > (start + end) // 2:
-            end = space
+        if end < len(plain) and (space := plain.rfind(" ", start, end + 1)) > start + indent:
+            word = plain[space + 1 : space + width + 1].partition(" ")[0]
+            if space > (start + end) // 2 or (word.isascii() and len(word) <= width - indent):
+                end = space
         lines.append([(" " * margin, ""), *_between(row, start, end)])
         start = end + (plain[end : end + 1] == " ")
     return lines
@@ -100,6 +104,26 @@ def split_lines(bits: Iterable[Bit]) -> list[Row]:
             for start in range(_LONGEST_LINE, len(line), _LONGEST_LINE):
                 rows.append([(line[start : start + _LONGEST_LINE], style)])
     return list(rows)
+
+
+def safe_cut(stored: str, place: int, step: int) -> int:
+    """The nearest place that is not inside what `clean` hides: half a key would show."""
+    while 0 < place < len(stored):
+        left = stored[max(0, place - _LONGEST_HIDDEN) : place]
+        right = stored[place : place + _LONGEST_HIDDEN]
+        if text.clean(left) + text.clean(right) == text.clean(left + right):
+            break
+        place += step
+    return max(0, place)
+
+
+def clean_pieces(stored: str) -> Iterator[Bit]:
+    """A long text in steps so short that a thread which takes them holds up no key."""
+    start = 0
+    while start < len(stored):
+        end = safe_cut(stored, start + _PIECE, 1)
+        yield text.clean(stored[start:end]), ""
+        start = end
 
 
 def from_lines(lines: Iterable[view.Line]) -> list[Row]:

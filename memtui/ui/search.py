@@ -193,7 +193,7 @@ class Search(View):
             self.dashboard.runner.spawn(self._search(self._asked, cursor), "search", quick=True)
 
     def copyable(self) -> str:
-        return text.clean(self.listing.selected.ref) if self.listing.selected else ""
+        return self.listing.selected.ref if self.listing.selected else ""
 
     async def step(self, step: int) -> None:
         """Open the next hit, or the one before. SGME's follow the local ones."""

@@ -36,9 +36,9 @@ def _handed_over(app: App[None]) -> Iterator[None]:
         signal.signal(signal.SIGINT, previous)
 
 
-def show_plainly(app: App[None], clean: str) -> None:
+def show_plainly(app: App[None], stored: str) -> None:
     with _handed_over(app), suppress(OSError):
-        print(f"\n{clean}\n\n-- Select it, then press enter --", flush=True)
+        print(f"\n{text.clean(stored)}\n\n-- Select it, then press enter --", flush=True)
         sys.stdin.buffer.readline()
 
 

@@ -54,10 +54,9 @@ async def test_the_selection_stays_on_its_entry_when_the_agent_adds_one_above(ho
 
 async def test_an_entry_is_linted_as_it_is_typed(home):
     async with dashboard() as user:
-        await user.type("5aa,b,c -> style.md")
-        await user.sees("✗ use the Unicode arrow")
-        await user.press("ctrl+u")
-        await user.type("a,b,c → style.md")
+        await user.type("5aa,b,c")
+        await user.sees("✗ there is no →", "typing -> gives the arrow")
+        await user.type(" -> style.md")
         await user.sees("✗ 3 keywords")
         await user.press("home")
         await user.type("d,e,")

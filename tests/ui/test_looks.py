@@ -60,6 +60,11 @@ async def test_every_view_fits_a_tiny_terminal_and_survives_resizing(demo):
             await user.sees(f"─ {shown} ")
 
 
+def test_an_address_that_fits_a_line_is_not_broken():
+    wrapped = rows.paragraph("Cannot connect to http://127.0.0.1:33551", 36)
+    assert "".join(part for part, _ in wrapped[1]) == "http://127.0.0.1:33551"
+
+
 def test_wrapping_loses_no_text_and_keeps_to_the_width():
     rng = random.Random(2)
     for _ in range(300):

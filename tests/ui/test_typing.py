@@ -3,6 +3,7 @@
 import random
 
 from memtui.core import text
+from memtui.ui import rows
 from memtui.ui.widgets.field import Field
 from tests.servers import AGENT_KEY
 from tests.ui.user import dashboard
@@ -30,3 +31,11 @@ async def test_arrows_go_through_a_fields_lines_and_no_stray_key_drops_them(home
         await user.sees("Sencha! No milk", "Press esc again")
         await user.press("escape")
         await user.no_longer_sees("Sencha")
+
+
+def test_a_long_text_is_cleaned_in_pieces_as_it_would_be_whole():
+    text.hide(AGENT_KEY)
+    stored = f"{AGENT_KEY}\x1b[31m\r\n" * 20_000
+    pieces = [piece for piece, _ in rows.clean_pieces(stored)]
+    assert len(pieces) > 3
+    assert "".join(pieces) == text.clean(stored)

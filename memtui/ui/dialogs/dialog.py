@@ -10,8 +10,8 @@ class Dialog(View):
 
     @property
     def room(self) -> int:
-        """How wide a row can be, as dashboard.tcss has it."""
-        return min(104, self.app.size.width) - 4
+        """How wide a row can be inside the frame."""
+        return self.app.size.width - 4
 
     def rows_wanted(self) -> int:
         raise NotImplementedError

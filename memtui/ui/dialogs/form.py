@@ -1,5 +1,6 @@
 """A form made from a tool's arguments."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 from memtui.across import catalogue
@@ -18,6 +19,8 @@ from memtui.ui.widgets.listing import Listing
 _WHICH_SESSION = "Which session is meant; blank for none in particular"
 SESSION = Argument("session", _WHICH_SESSION, "text", False, None, (), False, None)
 _MOST_ROWS = 6
+# The commands that take an entry of the index, and its argument.
+_ENTRIES = {("index add", "line"), ("index edit", "text")}
 
 
 class Slot:
@@ -135,16 +138,15 @@ class Form(Dialog):
             self.listing.cursor = sum(slot.argument.required for slot in self.slots)
         self.listing.on_select = self.fit_height
         self._warned = False
-        if tool.command in ("index add", "index edit"):
-            self.listing.check = self._lint
+        self.listing.check = self._lint
 
     def _lint(self, name: str, typed: str) -> tuple[str, str] | None:
         settings = self.dashboard.live.settings.index.value
-        is_entry = name == ("line" if self.tool.command == "index add" else "text")
-        if not (settings and is_entry and typed.strip()):
+        if not (settings and (self.tool.command, name) in _ENTRIES and typed.strip()):
             return None
         if problem := rules.judge_typed(typed, settings):
-            return f"✗ {problem.message}. {problem.fix}", "error"
+            how = "; typing -> gives the arrow" * (rules.ARROW not in typed)
+            return f"✗ {problem.message}. {problem.fix}{how}", "error"
         return f"✓ a valid entry, taking {len(rules.collapse(typed)) + 1} of the budget", "ok"
 
     @property
@@ -175,6 +177,9 @@ class Form(Dialog):
         return max(len(listing.header(self.room)) + rows + 1, self.size.height - 2)
 
     async def edited(self) -> None:
+        """No keyboard has the arrow of an entry, so `->` turns into it."""
+        if (slot := self.slot) and (self.tool.command, slot.argument.name) in _ENTRIES:
+            slot.field.before = re.sub(r"->\Z", rules.ARROW, slot.field.before)
         self._touched()
 
     def _touched(self) -> None:

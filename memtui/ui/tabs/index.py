@@ -138,11 +138,7 @@ class IndexTab(Split):
         self.reader.show(Document([*lines, ""], content or ""), name)
 
     def copyable(self) -> str:
-        return (
-            text.clean(self.entry.text)
-            if self.entry and self.in_list
-            else self.reader.document.plain
-        )
+        return self.entry.text if self.entry and self.in_list else self.reader.document.plain
 
     def selection(self, command: str) -> dict[str, object]:
         if self.entry and command in ("index fix", "index remove", "index move", "index edit"):

@@ -71,7 +71,7 @@ class NextTurn(Split):
     def copyable(self) -> str:
         """The whole opening from the list, and one part from its detail."""
         shown = self.parts.items if self.in_list else self.parts.items[self.parts.cursor :][:1]
-        return text.clean(turn.opening_text(shown))
+        return turn.opening_text(shown)
 
     @action("p", "fetch the profile", when=lambda tab: tab.dashboard.live.settings.sgme.value)
     def fetch(self) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 
 from textual.app import ComposeResult
 
-from memtui.core import text
 from memtui.core.files import tilde
 from memtui.core.findings import Call, Finding
 from memtui.core.view import Line, Span
@@ -143,10 +142,8 @@ class Overview(Tab):
 
     def copyable(self) -> str:
         if self.finding:
-            return text.clean(f"{self.finding.message}. {self.finding.fix}")
-        return text.clean(
-            self.feed.selected.text if self.session and self.feed.selected else self.ref
-        )
+            return f"{self.finding.message}. {self.finding.fix}"
+        return self.feed.selected.text if self.session and self.feed.selected else self.ref
 
     @property
     def can_copy(self) -> bool:

@@ -149,7 +149,7 @@ class Sessions(Split):
         return None if self.in_list else self.blocks.here
 
     def copyable(self) -> str:
-        return text.clean(self.block.text if self.block else self.session or "")
+        return self.block.text if self.block else self.session or ""
 
     def selection(self, command: str) -> dict[str, object]:
         if command == "lcm expand" and (block := self.blocks.here):
@@ -215,4 +215,4 @@ class Sessions(Split):
     @action("Y", when=lambda tab: tab.block)
     def copy_reference(self) -> None:
         """Copy the block's reference"""
-        self.dashboard.copy(text.clean(self.block.ref if self.block else ""))
+        self.dashboard.copy(self.block.ref if self.block else "")

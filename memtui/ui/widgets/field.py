@@ -9,10 +9,9 @@ import re
 from rich.cells import cell_len
 
 from memtui.core import text
-from memtui.ui.rows import Bit, Row, split_lines, wrap
+from memtui.ui.rows import Bit, Row, safe_cut, split_lines, wrap
 
 _LAST_WORD = re.compile(r"\S*\s*\Z")
-_LONGEST_HIDDEN = 1024
 
 
 class Field:
@@ -66,18 +65,8 @@ class Field:
         return True
 
     def _edge(self, place: int, step: int) -> int:
-        """The nearest place that is not inside what `clean` hides.
-
-        A key is moved over and deleted as one, since a part of it would no longer be hidden.
-        """
-        whole = self.value
-        while 0 < place < len(whole):
-            left = whole[max(0, place - _LONGEST_HIDDEN) : place]
-            right = whole[place : place + _LONGEST_HIDDEN]
-            if text.clean(left) + text.clean(right) == text.clean(left + right):
-                break
-            place += step
-        return max(0, place)
+        """A hidden key is moved over and deleted as one."""
+        return safe_cut(self.value, place, step)
 
     def _move(self, place: int) -> None:
         whole = self.value

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from memtui.core import text, view
 from memtui.core.files import in_thread
-from memtui.ui.rows import Row, from_lines, split_lines, wrap
+from memtui.ui.rows import Row, clean_pieces, from_lines, split_lines, wrap
 from memtui.ui.widgets.pane import Marked
 from memtui.ui.widgets.scrolling import Scrolling
 
@@ -30,7 +30,7 @@ class Document:
     @property
     def plain(self) -> str:
         """What `y` copies."""
-        return text.clean(self.stored) if self.stored else view.plain(self.lines)
+        return self.stored or view.plain(self.lines)
 
 
 class Reader(Scrolling):
@@ -114,9 +114,8 @@ class Reader(Scrolling):
 
 
 def _prepare(document: Document) -> list[Row]:
-    clean = text.clean(document.stored)
-    if not document.language or len(clean) > _QUICK_CHARS:
-        return split_lines([(clean, "")])
+    if not document.language or len(document.stored) > _QUICK_CHARS:
+        return split_lines(clean_pieces(document.stored))
     from memtui.ui.colouring import colour
 
-    return split_lines(colour(clean, document.language))[:-1]
+    return split_lines(colour(text.clean(document.stored), document.language))[:-1]

@@ -65,6 +65,7 @@ class View(Ground):
         return None
 
     def copyable(self) -> str:
+        """As it is stored. It is cleaned on its way to the terminal."""
         return ""
 
     def selection(self, command: str) -> dict[str, object]:
