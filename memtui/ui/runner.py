@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from memtui.ui.app import Dashboard
     from memtui.ui.widgets.view import View
 
+# A certain fix is described where its key is offered, so it takes that one key.
+_UNASKED = "index fix"
 _SLOW_SECONDS = 0.3  # after which the footer says that a tool is running
 _LOOK_SECONDS = 0.1  # how often a dialog that waits looks whether the user is free
 
@@ -105,8 +107,7 @@ class Runner(Jobs):
     async def call(self, call: Call, session: str | None = None) -> Result:
         """Run a tool. After one that writes, the panes look again at once."""
         tool, context = (await self.tools())[call.command], self.dashboard.live.context
-        # A certain fix is described where its key is offered, so it takes that one key.
-        ask = None if call.command == "index fix" else partial(self._ask, context=context)
+        ask = None if call.command == _UNASKED else partial(self._ask, context=context)
         with self._shown_if_slow(call):
             result: Result = await tool(replace(context, session=session, ask=ask), **call.args)
         if tool.effect.writes:
@@ -140,12 +141,17 @@ class Runner(Jobs):
     async def perform(self, call: Call) -> None:
         """The panes show what a write did, so its first line is enough."""
         result = await self.call(call)
-        said = view.plain(islice(result.lines(), 1)).partition("\n")[0]
-        short = cell_len(said) < self.dashboard.size.width - 2 and not list(result.cautions())
-        if short and self._tools[call.command].effect.writes:
-            self.dashboard.footer.say(said, "ok")
-        else:
+        said, _, more = view.plain(islice(result.lines(), 2)).partition("\n")
+        room = self.dashboard.size.width - 2
+        short = cell_len(said) < room and not list(result.cautions())
+        if not (short and self._tools[call.command].effect.writes):
             await self.present([call], [result])
+            return
+        if " " not in said:  # "Saved." does not say what
+            said = f"{said} {more}"
+        if call.command == _UNASKED:  # no preview has spoken of undo
+            said = f"{self.dashboard.keymap.key('app.undo', 'u')} undoes this · {said}"
+        self.dashboard.footer.say(said, "ok")
 
     async def present(
         self, calls: list[Call], results: list[Result], session: str | None = None

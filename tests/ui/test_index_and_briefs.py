@@ -161,3 +161,14 @@ async def test_what_is_wrong_with_a_whole_file_shows_on_its_tab(home):
         await user.sees("Save the index without a BOM")
         await user.press("6")
         await user.sees("Skipped:", "torn.json")
+
+
+async def test_changing_an_entry_starts_in_its_text(home):
+    async with dashboard() as user:
+        await user.press("5", "c", "home", "x")
+        await user.sees("line 2 ─")
+        await user.is_on("text  xcanary")
+        await user.press("enter")
+        await user.agrees("+ xcanary")
+        await user.sees("run again")
+    assert entries(home)[1].startswith("xcanary,")

@@ -126,6 +126,7 @@ async def test_a_finding_is_fixed_on_one_key_and_undone_on_another(home):
     async with dashboard() as user:
         await user.press("x")
         await user.no_longer_sees("Unicode arrow")
+        await user.sees("u undoes this · Saved.", "warmup → cache.md")
         assert "warmup → cache.md" in (home / "memory/index.md").read_text("utf-8")
         await user.press("u")
         await user.agrees("Undo: fix the entry")

@@ -119,7 +119,10 @@ class Slots(Listing[Slot | None]):
 
 
 class Form(Dialog):
-    """With `editing`, the given values are what is stored, and only changed ones are sent."""
+    """With `editing`, the given values are what is stored, and only changed ones are sent.
+
+    The first argument names the item. It is no field where the item is the selected one.
+    """
 
     SCOPE = "form"
     can_copy = False
@@ -130,12 +133,13 @@ class Form(Dialog):
         self.tool, self.editing, self.listing = tool, editing, Slots(tool)
         super().__init__(self.listing)
         arguments = catalogue.arguments(tool) + [SESSION] * tool.session
+        if editing or "seen" in given:
+            item = arguments.pop(0).name
+            self.listing.badge = [(f"{item} {given[item]}", "ref")]
         self.slots = [Slot(argument, given.get(argument.name)) for argument in arguments]
         shown = {argument.name for argument in arguments}
         self.hidden = {k: v for k, v in given.items() if k in tool.args.model_fields.keys() - shown}
         self.listing.items = [*self.slots, None]
-        if editing:
-            self.listing.cursor = sum(slot.argument.required for slot in self.slots)
         self.listing.on_select = self.fit_height
         self._warned = False
         self.listing.check = self._lint
