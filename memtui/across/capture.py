@@ -82,9 +82,9 @@ def _parse(source: str) -> _Turn:
         # Through json_line, a lone surrogate is replaced instead of costing the turn.
         return _Turn.model_validate_json(text.json_line(turn))
     except ValidationError as invalid:
-        error = invalid.errors()[0]
-        where = ".".join(map(str, error["loc"])) or "its top"
-        raise MemtuiError(f"The turn is wrong at {where}: {error['msg']}", _SHAPE) from None
+        first = invalid.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "its top"
+        raise MemtuiError(f"The turn is wrong at {where}: {first['msg']}", _SHAPE) from None
 
 
 def _goes_to_sgme(context: Context) -> bool:
