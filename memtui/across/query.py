@@ -84,7 +84,7 @@ def parse_query(typed: str) -> Query:
     role, session = filters.get("role"), filters.get("session")
     if role is not None and (role := role.lower()) not in ROLES:
         raise MemtuiError(f'role: does not know "{role}"', f"Use one of {', '.join(ROLES)}")
-    if session == "":
+    if session is not None and not (session := session.removeprefix("lcm:")):
         raise MemtuiError("session: names no session", "Write it as session:s-K3F9Q2ZA")
     if role or session:
         if kinds and "lcm" not in kinds:

@@ -11,7 +11,7 @@ from memtui.core import text, times
 from memtui.core.context import Context
 from memtui.core.errors import MemtuiError, NotSetUp
 from memtui.core.files import in_thread
-from memtui.core.tool import Args, Effect, tool
+from memtui.core.tool import Args, Effect, id_of, tool
 from memtui.core.view import Line, When
 from memtui.lcm.store import Store
 from memtui.sgme import needs, sessions, transcript
@@ -93,7 +93,7 @@ def _needs_both(context: Context) -> None:
 
 
 class ResendArgs(Args):
-    session: Annotated[str, needs.id_of("lcm")] = Field(description="The lcm session's id or label")
+    session: Annotated[str, id_of("lcm")] = Field(description="The lcm session's id or label")
 
 
 @tool("sgme_resend", "sgme resend", Effect.FINAL, example="s-K3F9Q2ZA", needs=_needs_both)

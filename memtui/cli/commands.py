@@ -48,7 +48,9 @@ class ToolCommand(click.Command):
         params = [syntax.parameter(tool, argument) for argument in arguments(tool)]
         if tool.session and "session" not in tool.args.model_fields:
             meaning = "This session's id, such as s-K3F9Q2ZA."
-            params.append(click.Option(["--session"], metavar="ID", help=meaning))
+            params.append(
+                click.Option(["--session"], type=syntax.session_id, metavar="ID", help=meaning)
+            )
         reads = tool.effect in (Effect.READS, Effect.COUNTS)
         params += [
             click.Option(["-y", "--yes"], is_flag=True, hidden=reads, help="Do not ask first."),

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from memtui import registry
 from memtui.across.catalogue import Catalogue, catalogue
+from memtui.cli import syntax
 from memtui.cli.commands import ToolCommand
 from memtui.cli.place import Place, die_on
 from memtui.core.context import Context
@@ -44,6 +45,7 @@ async def completion(context: Context, args: Shell) -> Done:
 @click.command(epilog="\b\nExample:\n  memtui mcp --agent-id my-agent")
 @click.option(
     "--session",
+    type=syntax.session_id,
     metavar="ID",
     help="The agent's session. Without it, the lcm tools cover all sessions.",
 )

@@ -65,6 +65,11 @@ def parameter(tool: AnyTool, argument: Argument) -> click.Parameter:
     )
 
 
+def session_id(typed: str) -> str | None:
+    """What `--session` names, as an id or a reference. A blank names none."""
+    return text.trim(typed).removeprefix("lcm:") or None
+
+
 def text_last(words: Sequence[str], options: Sequence[click.Parameter]) -> list[str]:
     """Move the positional words behind `--`, so that `-rf` or `- a bullet` is just text.
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Annotated, Any, Generic, TypeVar, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from memtui.core.context import Context
 from memtui.core.errors import MemtuiError, from_os_error
@@ -38,6 +38,13 @@ class Input(Enum):
 Words = Annotated[str, Input.WORDS]
 Prose = Annotated[str, Input.PROSE]
 FileText = Annotated[str, Input.FILE]
+
+
+def id_of(kind: str) -> BeforeValidator:
+    """Take a reference such as `memory:<id>` for the id that it holds."""
+    return BeforeValidator(
+        lambda given: given.strip().removeprefix(f"{kind}:") if isinstance(given, str) else given
+    )
 
 
 class Args(BaseModel):

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable
 from itertools import chain, count
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -12,7 +13,7 @@ from memtui.core import text, times
 from memtui.core.context import Context
 from memtui.core.files import in_thread
 from memtui.core.journal import COPY_IS_KEPT
-from memtui.core.tool import Args, Effect, Result, tool
+from memtui.core.tool import Args, Effect, Result, id_of, tool
 from memtui.core.view import Line, Span, When
 from memtui.handoff.brief import LATEST, PARTS, clean_id, to_brief
 from memtui.handoff.changes import (
@@ -175,7 +176,7 @@ async def list_briefs(context: Context, args: ListArgs) -> Listed:
 
 
 class IdArgs(Args):
-    id: str = Field(description='The id of a brief, or "latest"')
+    id: Annotated[str, id_of("brief")] = Field(description='The id of a brief, or "latest"')
 
 
 class Loaded(Result):

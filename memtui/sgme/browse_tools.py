@@ -12,11 +12,10 @@ from memtui.core.errors import Changed
 from memtui.core.files import in_thread
 from memtui.core.findings import Call
 from memtui.core.journal import Journal, Step
-from memtui.core.tool import Args, Done, Effect, Input, tool
+from memtui.core.tool import Args, Done, Effect, Input, id_of, tool
 from memtui.sgme import needs, sessions
 from memtui.sgme.client import Client
 from memtui.sgme.errors import SgmeError, Unreachable
-from memtui.sgme.needs import id_of
 from memtui.sgme.replies.library import (
     Marked,
     Memories,

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
 from memtui.core.context import Context
 from memtui.core.tool import Input
@@ -28,13 +28,6 @@ def answer(context: Context) -> None:
 def at_most(most: int) -> AfterValidator:
     """Cut a larger limit down, as the sgme cell does."""
     return AfterValidator(lambda limit: limit and min(limit, most))
-
-
-def id_of(kind: str) -> BeforeValidator:
-    """Take a reference such as `memory:<id>` for the id that it holds."""
-    return BeforeValidator(
-        lambda given: given.strip().removeprefix(f"{kind}:") if isinstance(given, str) else given
-    )
 
 
 Query = Annotated[str, Input.WORDS, StringConstraints(strip_whitespace=True, min_length=1)]

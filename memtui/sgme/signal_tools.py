@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from memtui.core.context import Context
-from memtui.core.tool import Args, Effect, tool
+from memtui.core.tool import Args, Effect, id_of, tool
 from memtui.core.view import Line, Span
 from memtui.sgme import events, needs
 from memtui.sgme.client import PAGE_LIMIT, Client
 from memtui.sgme.errors import SgmeError
-from memtui.sgme.needs import at_most, id_of
+from memtui.sgme.needs import at_most
 from memtui.sgme.replies.signals import Events, Receipt, Signals, Warnings
 
 

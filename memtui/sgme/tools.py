@@ -6,10 +6,10 @@ from pydantic import Field
 
 from memtui.core.context import Context
 from memtui.core.sections import InjectMode
-from memtui.core.tool import Args, Effect, tool
+from memtui.core.tool import Args, Effect, id_of, tool
 from memtui.sgme import needs
 from memtui.sgme.client import Client
-from memtui.sgme.needs import Query, at_most, id_of
+from memtui.sgme.needs import Query, at_most
 from memtui.sgme.replies.library import Pages, Skill, Skills
 from memtui.sgme.replies.search import Answer, Hits, Profile
 from memtui.sgme.replies.status import Health, Stats

@@ -9,7 +9,7 @@ from memtui.core.context import Context
 from memtui.core.errors import MemtuiError
 from memtui.core.files import in_thread
 from memtui.core.sections import ShaperSettings
-from memtui.core.tool import Args, Done, Effect, FileText, Input, Words, tool
+from memtui.core.tool import Args, Done, Effect, FileText, Input, Words, id_of, tool
 from memtui.shaper import naming
 from memtui.shaper.editing import (
     IndexSheet,
@@ -25,12 +25,14 @@ from memtui.shaper.editing import (
 from memtui.shaper.index import Entry
 from memtui.shaper.results import Placed, Topic, pushed_out
 from memtui.shaper.sheet import Sheet
-from memtui.shaper.tools import NotBlank, ParagraphArgs
+from memtui.shaper.tools import NotBlank, ParagraphArgs, TopicName
 from memtui.shaper.topics import file_name, read_topic
 
 
 class EntryArgs(Args):
-    line: int = Field(ge=1, description="The entry's line, as `index show` gives it")
+    line: Annotated[int, id_of("index")] = Field(
+        ge=1, description="The entry's line, as `index show` gives it"
+    )
     seen: Annotated[str | None, Input.HIDDEN] = Field(
         None, description="The entry's text as last seen, which finds it if it has moved"
     )
@@ -133,7 +135,7 @@ async def move(context: Context, args: MoveArgs) -> Placed:
 
 
 class TopicArgs(Args):
-    topic: str = Field(description="The topic file's name")
+    topic: TopicName = Field(description="The topic file's name")
 
 
 def _existing(settings: ShaperSettings, topic: str) -> Topic:
@@ -151,7 +153,7 @@ async def show_topic(context: Context, args: TopicArgs) -> Topic:
 
 
 class EditTopicArgs(TopicArgs):
-    topic: Annotated[str, NotBlank] = Field(description="The topic file's name")
+    topic: Annotated[TopicName, NotBlank] = Field(description="The topic file's name")
     text: FileText = Field(description="Its whole new text")
     seen: Annotated[str | None, Input.HIDDEN] = Field(
         None, description="Its text when the edit began; lines written since then are kept"

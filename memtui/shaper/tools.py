@@ -8,7 +8,7 @@ from memtui.core import text
 from memtui.core.context import Context
 from memtui.core.errors import MemtuiError
 from memtui.core.files import in_thread
-from memtui.core.tool import Args, Done, Effect, FileText, Input, Words, tool
+from memtui.core.tool import Args, Done, Effect, FileText, Input, Words, id_of, tool
 from memtui.shaper import naming, rules
 from memtui.shaper.editing import (
     IndexSheet,
@@ -33,6 +33,7 @@ def _not_blank(value: str) -> str:
 
 
 NotBlank = AfterValidator(_not_blank)
+TopicName = Annotated[str, id_of("topic")]
 
 
 @tool("memory_index", "index lint", example="--json", needs=readable, agent=True)
@@ -99,7 +100,9 @@ async def add(context: Context, args: AddArgs) -> Placed:
 
 class ParagraphArgs(Args):
     text: Annotated[str, Input.PROSE, NotBlank] = Field(description="What to remember, in full")
-    topic: str = Field("", description="The topic file's bare name; by default, the first words")
+    topic: TopicName = Field(
+        "", description="The topic file's bare name; by default, the first words"
+    )
 
 
 class RouteArgs(ParagraphArgs):

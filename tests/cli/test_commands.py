@@ -260,3 +260,33 @@ def test_the_main_help_lists_every_command(shell):
     out = shell("--help").out
     assert all(f"\n  {word} " in out for word in [*registry.MODULES, "mcp", "tools"])
     assert shell("--version").out.startswith("memtui 0.")
+
+
+@pytest.mark.parametrize(
+    ("command", "ref"),
+    [
+        ("handoff load {}", "brief:ship"),
+        ("handoff delete {}", "brief:ship"),
+        ("index topic {}", "topic:ship.md"),
+        ("index route again --topic {}", "topic:ship.md"),
+        ("index remove {}", "index:1"),
+        ("lcm recent --session {}", "lcm:s1"),
+        ("search hello session:{}", "lcm:s1"),
+    ],
+)
+def test_a_printed_reference_stands_for_its_id(shell, command, ref):
+    shell("init")
+    shell("capture", stdin=json.dumps(TURN))
+    shell("index", "remember", "Ship on Mondays, canary first.", "--topic", "ship")
+    shell("handoff", "save", "Ship", "--id", "ship")
+    by_id = shell(*command.format(ref.partition(":")[2]).split())
+    if command.split()[1] in ("delete", "route", "remove"):
+        shell("undo")
+    assert by_id.status == 0
+    assert shell(*command.format(ref).split()) == by_id
+
+
+def test_a_session_is_the_same_with_spaces_around_it_and_a_blank_is_none(shell, home):
+    shell("handoff", "save", "Ship it", "--session", "s1 ")
+    assert "Ship it" not in shell("context", "--session", "s1 ").out
+    assert shell("lcm", "recent", "--session", "") == shell("lcm", "recent")
