@@ -19,7 +19,7 @@ MODULES = {
         "sgme.signal_tools",
         "sgme.browse_tools",
         "across.resend",
-        "across.slash",
+        "sgme.about",
     ],
     "capture": ["across.capture"],
     "init": ["across.init"],

@@ -122,7 +122,7 @@ def entry(actions: Sequence[AnyTool]) -> Entry:
         name=first.name,
         description=description,
         input_schema=schema,
-        read_only=effects <= {Effect.READS, Effect.COUNTS},
+        read_only=not any(effect.writes for effect in effects),
         destructive=bool(effects & {Effect.REPLACES, Effect.FINAL}),
         commands={tool.command: tool.summary for tool in actions},
     )

@@ -1,14 +1,10 @@
 """Nodecode's four slash commands, as calls of the tools."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from memtui.core import text
-from memtui.core.context import Context
 from memtui.core.errors import MemtuiError
 from memtui.core.findings import Call
-from memtui.core.tool import Args, Result, tool
-from memtui.core.view import Line, Span
 
 
 @dataclass(frozen=True)
@@ -68,45 +64,3 @@ def parse(typed: str) -> list[Call]:
 
 def _either(choices: list[str]) -> str:
     return f"{', '.join(choices[:-1])} or {choices[-1]}"
-
-
-class About(Result):
-    base_url: str
-    agent_id: str
-    capture: bool
-    refine_on_end: bool
-    admin_key: bool  # whether there is one
-    discovered: bool
-
-    def lines(self) -> Iterable[Line]:
-        capture = "on" if self.capture else "off"
-        if self.discovered:
-            capture = 'off: found through install.json; an "sgme" section turns it on'
-        refinement = "on" if self.refine_on_end else "off"
-        if self.refine_on_end and not self.admin_key:
-            refinement = "on, but it needs an admin key"
-        for name, value in (
-            ("server", self.base_url),
-            ("agent tag", self.agent_id),
-            ("capture", capture),
-            ("refinement", refinement),
-        ):
-            yield [Span(f"{name:12}", "dim"), value]
-
-
-@tool("sgme_about", "sgme about", needs=lambda context: context.settings.sgme.require())
-async def about(context: Context, args: Args) -> About:
-    """Show the server, the agent tag, and whether capture and refinement are on.
-
-    It reads the settings, and sends the server nothing.
-    """
-    server = context.settings.sgme.require()
-    sends = not server.discovered
-    return About(
-        base_url=server.base_url,
-        agent_id=server.agent_id,
-        capture=server.capture and sends,
-        refine_on_end=server.refine_on_end and sends,
-        admin_key=bool(server.admin_key),
-        discovered=server.discovered,
-    )

@@ -72,8 +72,7 @@ class Fact:
 
     @property
     def keywords(self) -> list[str]:
-        """The words without any key, which could not be hidden once it is lower-cased."""
-        return text.words(text.redact(self.query.typed).replace(text.MASK, " "))
+        return text.words(text.without_keys(self.query.typed))
 
     @property
     def index_is_writable(self) -> bool:

@@ -17,7 +17,7 @@ from memtui.cli.place import Place, die_on
 from memtui.core import settings
 from memtui.core.context import Context, Preview
 from memtui.core.errors import MemtuiError
-from memtui.core.tool import AnyTool, BadArguments, Effect, Result
+from memtui.core.tool import AnyTool, BadArguments, Result
 from memtui.core.view import Span
 
 # The commands of cli/own.py, which are about memtui itself and so not in the registry.
@@ -51,7 +51,7 @@ class ToolCommand(click.Command):
             params.append(
                 click.Option(["--session"], type=syntax.session_id, metavar="ID", help=meaning)
             )
-        reads = tool.effect in (Effect.READS, Effect.COUNTS)
+        reads = not tool.effect.writes
         params += [
             click.Option(["-y", "--yes"], is_flag=True, hidden=reads, help="Do not ask first."),
             click.Option(["--json"], is_flag=True, help="Print the answer as JSON."),

@@ -79,6 +79,11 @@ def redact(text: str) -> str:
     return text
 
 
+def without_keys(text: str) -> str:
+    """For text that is about to be lower-cased or split, after which no key could be hidden."""
+    return redact(text).replace(MASK, " ")
+
+
 def clean(text: str) -> str:
     """Text with no keys and no codes that a terminal would act on. Keeps LF and tab."""
     if not text.isprintable():

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from memtui.core.context import Context
 from memtui.core.tool import Input
-from memtui.sgme.client import Client
+from memtui.sgme.client import PAGE_LIMIT, Client
 
 
 def server(context: Context) -> None:
@@ -32,4 +32,6 @@ def at_most(most: int) -> AfterValidator:
 
 Query = Annotated[str, Input.WORDS, StringConstraints(strip_whitespace=True, min_length=1)]
 PageNumber = Annotated[int, Field(ge=1, description="Which page, counted from 1")]
-PageSize = Annotated[int, Field(ge=1, description="How many on a page, up to 200"), at_most(200)]
+PageSize = Annotated[
+    int, Field(ge=1, description=f"How many on a page, up to {PAGE_LIMIT}"), at_most(PAGE_LIMIT)
+]

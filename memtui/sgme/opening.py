@@ -30,10 +30,6 @@ class Opening:
         return "".join(self._pieces())
 
     @property
-    def text(self) -> str:
-        return "\n\n".join(filter(None, (self.role, self.profile)))
-
-    @property
     def tokens(self) -> int:
         """An estimate of the profile's size: four ASCII characters a token, or one other."""
         return -(-_quarter_tokens(self.profile) // 4)
@@ -62,9 +58,7 @@ def _quarter_tokens(words: str) -> int:
 
 
 async def fetch(client: Client) -> Opening:
-    """Whole, in the configured mode; empty if `inject` is off. It counts as a recall."""
-    if not client.server.inject:
-        return Opening()
+    """Whole, in the configured mode. It counts as a recall."""
     role, profile = await asyncio.gather(
         client.role(), client.inject(client.server.inject_mode), return_exceptions=True
     )

@@ -30,7 +30,7 @@ def default_name(content: str) -> str:
     """The cell's name for a text: its first four words that carry meaning."""
     kept = (
         "".join(char for char in part[0] if char == "-" or text.is_letter_or_digit(char))
-        for part in _NAME_PART.finditer(text.lower(_without_keys(content)))
+        for part in _NAME_PART.finditer(text.lower(text.without_keys(content)))
     )
     words = islice((word for word in kept if word and not _SMALL.fullmatch(word)), 4)
     return ("-".join(words)[:60] or "note") + ".md"
@@ -72,12 +72,7 @@ def _phrases(words: Sequence[str]) -> list[str]:
     return ["-".join(words[at : at + n]) for n in (2, 3) for at in range(len(words) - n + 1)]
 
 
-def _without_keys(content: str) -> str:
-    """A key that was lower-cased or split into words could no longer be hidden."""
-    return text.redact(content).replace(text.MASK, " ")
-
-
 def _words(content: str) -> list[str]:
     """Chinese and Japanese have no spaces, so they give pairs of characters."""
-    found = _KEYWORD.findall(_PARTICLE.sub(" ", text.lower(_without_keys(content)[:_SAMPLE])))
+    found = _KEYWORD.findall(_PARTICLE.sub(" ", text.lower(text.without_keys(content)[:_SAMPLE])))
     return [word for word in found if 1 < len(word) <= 24 and not _SMALL.fullmatch(word)]

@@ -4,6 +4,7 @@ from memtui import registry
 from memtui.across import slash
 from memtui.core.errors import MemtuiError
 from memtui.core.view import plain
+from memtui.sgme.about import about
 from tests.support import configure, context
 
 FORMS = {
@@ -52,6 +53,6 @@ def test_anything_else_is_refused_with_the_forms(typed, fix):
 
 async def test_sgme_alone_shows_the_settings_and_sends_nothing(home, sgme):
     configure(home, "sgme", agent_id="helm", refine_on_end=False)
-    shown = plain((await slash.about(context())).lines())
+    shown = plain((await about(context())).lines())
     assert shown.split() == f"server {sgme.url} agent tag helm capture on refinement off".split()
     assert sgme.arrived == []

@@ -243,18 +243,18 @@ async def test_failed_sessions_are_found_behind_many_others(sgme, connect):
 async def test_the_opening_is_the_cells(sgme, connect):
     sgme.add_memory("Works in Lisbon.", ["identity"])
     whole = await opening.fetch(connect().shared(Client))
-    assert whole.text == (
+    assert whole.role == (
         "# Communication role: Guide (SGME's current role)\n"
-        "You are {{char}}. Answer {{user}} calmly and briefly.\n\n"
+        "You are {{char}}. Answer {{user}} calmly and briefly."
+    )
+    assert whole.profile == (
         "# User profile (SGME)\n[👤 基本信息]\n- Works in Lisbon.\n"
         "[📅 近期节奏]\n- The user plans the week on Mondays."
     )
     for budget in range(whole.tokens + 1):
         cut = whole.cut(budget)
         assert cut.tokens <= budget
-        assert whole.text.startswith(cut.text)
+        assert cut.role == whole.role
+        assert whole.profile.startswith(cut.profile)
         assert cut.facts + cut.left_out == whole.facts
         assert bool(cut.left_out) == (budget < whole.tokens)
-    sgme.log.clear()
-    assert (await opening.fetch(connect(inject=False).shared(Client))).text == ""
-    assert sgme.log == []

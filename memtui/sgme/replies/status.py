@@ -84,7 +84,6 @@ class Health(Reply):
 
 class Counts(Reply):
     total: int
-    new: int = 0
     refined: int = 0
     error: int = 0
     archived: int = 0
