@@ -29,7 +29,8 @@ COLOURS = (
 def available(options: Options) -> dict[str, Path]:
     """Theme files by name. A user's file replaces a shipped one of the same name."""
     folders = Path(__file__).parent.parent / "themes", options.own_folder("config") / "themes"
-    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.toml"))}
+    files = (path for folder in folders for path in sorted(folder.glob("*")))
+    return {path.stem: path for path in files if path.suffix.lower() == ".toml"}
 
 
 def load(options: Options, name: str) -> "Ink":
@@ -42,15 +43,22 @@ def load(options: Options, name: str) -> "Ink":
     for role in COLOURS:
         if role not in colours:
             raise MemtuiError(f"{where} lacks {role}", f'Add a line such as {role} = "#808080"')
-        try:
-            if (role, colours[role]) != ("selection", "reverse"):
-                Color.parse(str(colours[role]))
-        except ColorParseError:
-            raise MemtuiError(
-                f"{where}: {role} = {colours[role]!r} is no colour",
-                'Write "#rrggbb", a name such as "bright_blue", or "default"',
-            ) from None
-    return Ink(colours)
+    return Ink({role: _colour(role, colours[role], where) for role in COLOURS})
+
+
+def _colour(role: str, written: object, where: str) -> str:
+    colour = str(written).strip().lower().replace("-", "_")
+    if len(colour) == 4 and colour[0] == "#":  # as in CSS
+        colour = "#" + "".join(digit * 2 for digit in colour[1:])
+    try:
+        if (role, colour) != ("selection", "reverse"):
+            Color.parse(colour)
+    except (ColorParseError, ValueError):
+        raise MemtuiError(
+            f"{where}: {role} = {written!r} is no colour",
+            'Write "#rrggbb", a name such as "bright_blue", or "default"',
+        ) from None
+    return colour
 
 
 class Ink:
