@@ -20,6 +20,7 @@ Every tool runs from the palette (`:`) and as a command. Those marked MCP are al
 
 - Required arguments are positional. The others are options, repeated for a list. In the palette
   and over MCP they are spelled in snake case: `--next-step` is `next_step`.
+- A reference as it is printed, such as `brief:release-1.5`, may stand for the id that it holds.
 - Text may start with `-`. Put `--` before a word that looks like an option: `search -- --force`.
 - Every command takes `--json`, in which times are the stored UTC. Warnings and errors go to stderr.
 - A command that asks first on a terminal acts without asking off one, or with `--yes`.
