@@ -32,7 +32,7 @@ NEWEST_BLOCKS = 60
 FIRST_BRIEFS = 12
 # Behind the notices, everything is polled: this often at most, and so rarely that each
 # poll takes a thousandth of the time.
-POLL_SECONDS = 2.0
+POLL_SECONDS = 5.0
 _SLOWEST_POLL = 60.0
 _REST = 0.02  # after a look, so that a burst of changes is taken in one
 _CLOCK_SECONDS = 30
@@ -193,7 +193,7 @@ class Live:
             return None
 
         while (first := await in_thread(look)) is None:
-            await self._wait("settings", time.monotonic() + POLL_SECONDS * 2)
+            await self._wait("settings", time.monotonic() + POLL_SECONDS)
             await asyncio.sleep(_REST * 3)  # an editor may empty the file before it writes
         return first
 

@@ -194,3 +194,17 @@ def test_esc_that_arrives_with_the_next_key_is_not_lost_and_ctrl_z_repaints(home
         term.process.send_signal(signal.SIGCONT)
         term.wait_for("1 Overview")
         term.wait_for("─ postgres.md")
+
+
+def test_a_stop_and_continue_from_outside_repaints_and_still_restores_the_terminal(home):
+    with Terminal(MEMTUI) as term:
+        term.wait_for("Lighthouse")
+        term.process.send_signal(signal.SIGSTOP)
+        assert os.WIFSTOPPED(os.waitpid(term.process.pid, os.WUNTRACED)[1])
+        term.read(0.2)
+        term.screen.reset()
+        term.process.send_signal(signal.SIGCONT)
+        term.wait_for("Lighthouse")
+        term.send("q")
+        assert finish(term) == 0
+        assert restored(term)

@@ -99,7 +99,7 @@ class Pane(Ground):
         changed = [y for y, row in enumerate(rows) if row != self._drawn[y]]
         for y in changed:
             segments = [Segment(part, ink[style]) for part, style in rows[y]]
-            self._strips[y] = Strip(segments, size.width)
+            self._strips[y] = Strip(Segment.simplify(segments), size.width)
         self._drawn = rows
         return changed
 
