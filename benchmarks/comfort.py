@@ -1,6 +1,9 @@
 """How the dashboard feels, and what it costs to leave open."""
 
+import json
+import os
 import statistics
+import subprocess
 import time
 
 from benchmarks.rig import Home, Report, ms, stand_in
@@ -54,6 +57,19 @@ def keys(report: Report, seed: int) -> None:
         report.row(place, *(shown for shown, _ in row), met=all(met for _, met in row))
 
 
+def _build_cache(report: Report, home: Home) -> None:
+    home.run("lcm", "cache", "--action", "erase")
+    began = time.perf_counter()
+    command = home.command("lcm", "cache", "--action", "build", "--json")
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        built = json.load(process.stdout)
+        peak = os.wait4(process.pid, 0)[2].ru_maxrss * 1024 / 1e6  # of it or its child
+    report.row("building the cache", f"{time.perf_counter() - began:.0f} s", "–")
+    report.row("the builder's peak memory", f"{peak:.0f} MB", "300 MB", met=peak < 300)
+    share = built["size"] / built["store_size"]
+    report.row("the cache's share of the store", f"{share:.1%}", "15%", met=share < 0.15)
+
+
 def cost(report: Report, seed: int) -> None:
     home = Home.of("1 GB", seed)
     report.table("on 1 GB in 2,000 files", "memtui", "must reach")
@@ -75,10 +91,7 @@ def cost(report: Report, seed: int) -> None:
             met=slow < 0.05,
         )
 
-    home.run("lcm", "cache", "--action", "erase")
-    began = time.perf_counter()
-    built = home.run("lcm", "cache", "--action", "build")
-    report.row("building the cache", f"{time.perf_counter() - began:.0f} s: {built.strip()}", "")
+    _build_cache(report, home)
 
     with stand_in() as (standin, url), home.dashboard("--sgme-url", url) as term:
         standin.add_session("nodecode-bench", [("ask", "answer")])
