@@ -131,6 +131,29 @@ async def test_a_block_that_lands_as_the_reader_scrolls_up_does_not_pull_them_do
         assert "one." in user.selected
 
 
+async def test_a_reader_who_reaches_the_end_during_a_read_follows(home, monkeypatch):
+    path, reading, released, around = home / "lcm-x/s-A.jsonl", [], threading.Event(), Scan.around
+
+    def slow_around(scan, offset):
+        reading.append(True)
+        released.wait(20)
+        return around(scan, offset)
+
+    append(path, line(1, "one.") + line(2, "two."))
+    async with dashboard() as user:
+        await user.press("2", "enter")
+        await user.is_on("two.")
+        await user.press("k")
+        await user.sees("paused")
+        monkeypatch.setattr(Scan, "around", slow_around)
+        append(path, line(3, "three."))
+        await user.until(lambda: reading)
+        await user.press("j")
+        await user.sees("following")
+        released.set()
+        await user.is_on("three.")
+
+
 async def test_esc_retraces_every_step_also_through_the_tab_that_it_began_on(home):
     async with dashboard() as user:
         await user.press("2")

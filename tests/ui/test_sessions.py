@@ -151,3 +151,12 @@ async def test_a_block_too_long_for_any_clipboard_is_not_sent(home):
         await user.press("y")
         await user.sees("too long for a terminal to copy")
         assert not user.app.clipboard
+
+
+async def test_keys_for_the_transcript_wait_until_it_is_in_sight(long):
+    async with dashboard() as user:
+        await user.press("2")
+        await user.is_on("block 1.")
+        await user.press("o", "f", "enter")
+        await user.sees("following", "block 900.")
+        assert "user only" not in user.screen

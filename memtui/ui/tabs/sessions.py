@@ -168,7 +168,7 @@ class Sessions(Split):
             language = language_of(block.text) if block.role == "tool" else "markdown"
             await self.dashboard.open(Viewer(block.ref, Document([head, ""], block.text, language)))
 
-    @action("f", "follow", when=lambda tab: tab.session)
+    @action("f", "follow", when=lambda tab: tab.session and tab.blocks.display)
     def follow(self) -> None:
         """Follow new blocks, or stop"""
         self.blocks.pause() if self.blocks.following else self.blocks.end()
@@ -183,7 +183,7 @@ class Sessions(Split):
         """To the turn before"""
         self.blocks.step_turn(Scan.previous_turn)
 
-    @action("o", "role", when=lambda tab: tab.session)
+    @action("o", "role", when=lambda tab: tab.session and tab.blocks.display)
     def only_role(self) -> None:
         """Show only the user, the assistant, the tools, or all"""
         self.blocks.filter(_ROLES[(_ROLES.index(self.blocks.role) + 1) % len(_ROLES)])

@@ -111,11 +111,10 @@ class Blocks(Listing[Block]):
         self._window = window
         if window.excuse:
             self.dashboard.footer.say(window.excuse, "warn")
-        if self.following and not window.at_end:
-            self._file = None
         if jump or self.following or self.here not in window.blocks:
-            self.items, self.first = window.blocks, max(0, window.chosen - 2)
-            self.select(window.chosen)
+            chosen = len(window.blocks) - 1 if self.following else window.chosen
+            self.items, self.first = window.blocks, max(0, chosen - 2)
+            self.select(chosen)
         else:
             self.show(window.blocks)
         self._label()
@@ -181,16 +180,8 @@ class Blocks(Listing[Block]):
         marks = [("clipped ", "warn")] * item.clipped + [(f"#{item.seq}", "dim")]
         if item.role == "tool" and not self.unfolded:
             left = [("▸ ", "dim"), (who, style), (" failed" * item.failed, style)]
-            return [
-                spread(
-                    [
-                        *left,
-                        (f"  {text.preview(summaries.said(item, width * 8 + 512), width)}", "dim"),
-                    ],
-                    marks,
-                    width,
-                )
-            ]
+            start = text.preview(summaries.said(item, width * 8 + 512), width)
+            return [spread([*left, (f"  {start}", "dim")], marks, width)]
         most = max(1, min(_MOST_LINES, self.page - 3))
         lines = split_lines([(summaries.said(item, most * width + 600), "")])[: most + 1]
         body = [row for line in lines for row in wrap(line, width - 2)]
