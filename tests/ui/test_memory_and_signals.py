@@ -126,3 +126,26 @@ async def test_warnings_are_pulled_on_request_under_memtuis_own_id(sgme):
         await user.press("[")
         await user.sees("the disk is nearly full")
     assert all(name.startswith("memtui") for name in sgme.cursors)
+
+
+async def test_a_selection_deep_in_the_list_survives_a_refresh(sgme, monkeypatch):
+    monkeypatch.setattr("memtui.ui.tabs.shelves._MOST_RELOADED", 2)
+    for number in range(160):
+        sgme.add_memory(f"Fact {number}.", ["bulk"], hours_ago=10 + number)
+    async with dashboard() as user:
+        await user.press("3")
+        await user.finds("Fact 159.", "G")
+        await user.press("x")
+        await user.agrees("Fact 159.")
+        await user.is_on("rejected")
+        assert "Fact 159." in user.selected
+
+
+async def test_a_reference_to_a_lost_memory_neither_stops_the_paging_nor_lingers(sgme):
+    for number in range(60):
+        sgme.add_memory(f"Fact {number}.", ["bulk"], hours_ago=10 + number)
+    async with dashboard() as user:
+        await user.app.go_to("memory:lost")
+        await user.sees('SGME has no memory "lost"', "50+")
+        await user.finds("Fact 59.", "G")
+        assert "has no memory" not in user.screen

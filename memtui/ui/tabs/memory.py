@@ -5,11 +5,12 @@ from typing import get_args
 
 from memtui.core.findings import Call
 from memtui.core.sections import InjectMode
-from memtui.core.view import Line, Span
+from memtui.core.view import Line, Span, When
 from memtui.lcm.blocks import label_of
 from memtui.sgme import browse_tools, tools
 from memtui.sgme.client import Client
 from memtui.sgme.replies import library
+from memtui.sgme.replies.base import aside
 from memtui.ui.dialogs.picker import Choice, Picker
 from memtui.ui.dialogs.prompt import Prompt
 from memtui.ui.keys import action
@@ -31,12 +32,14 @@ _ARGUMENTS = {"memory": "memory_id", "wiki": "page_id"} | {k: v[1] for k, v in _
 
 
 def _memory(memory: library.Memory) -> Item:
-    head, *rest = library.OneMemory(memory=memory).lines()
+    _, *rest = library.OneMemory(memory=memory).lines()
     active = memory.status == "active"
+    status = Span("" if active else f"{memory.status}  ", "error")
+    head: Line = [status, When(memory.updated_at), aside(", ".join(memory.dimensions))]
     return Item(
         f"memory:{memory.memory_id}",
         memory.content,
-        Document([head[2 if active else 1 :], *rest]),
+        Document([head, *rest]),
         ("".join(memory.dimensions[:1]), "dim") if active else (memory.status, "error"),
         memory.updated_at,
         memory.status,

@@ -103,10 +103,11 @@ class Shelves(Split):
         self.turn_to(self.listing)
 
     def reload(self) -> None:
+        """Far down a list, only the pages around the selection are fetched again."""
         self._stale = self is not self.dashboard.backdrop
         if not self._stale:
-            pages = (self.listing.cursor + _AHEAD) // PAGE + 1
-            self._load(range(1, min(pages, _MOST_RELOADED) + 1))
+            last = (self.listing.cursor + _AHEAD) // PAGE + 1
+            self._load(range(1 if last <= _MOST_RELOADED else last - 1, last + 1))
 
     def start_over(self, shelf: str, ref: str = "") -> None:
         self.listing.shelf, self._wanted, self._more = shelf, ref, False
@@ -130,12 +131,12 @@ class Shelves(Split):
                     if not self._more:
                         break
             if self._wanted and self._wanted not in items:
-                items = {self._wanted: await self.fetch_one(self._wanted)} | items
+                items = await self._fetch_wanted() | items
             listing.empty = obstacle or self.nothing()
         except MemtuiError as error:
             items = items or {item.ref: item for item in listing.items}
-            listing.empty, listing.fault, self._more = "", str(error), False
-            self._failed_at = live.reading.state
+            listing.empty, self._more = "", False
+            self._fail(error)
         self._loading = False
         counted = f"{len(items):,}{'+' * self._more}" * bool(items)
         listing.badge = [(self.filters(), "warn"), (counted, "dim")] * bool(
@@ -147,6 +148,18 @@ class Shelves(Split):
             listing.select(place)
             self.open()
             self.arrive()
+
+    async def _fetch_wanted(self) -> dict[str, Item]:
+        """An item that cannot be had is reported once, and the list goes on without it."""
+        try:
+            return {self._wanted: await self.fetch_one(self._wanted)}
+        except MemtuiError as error:
+            self._wanted = ""
+            self._fail(error)
+            return {}
+
+    def _fail(self, error: MemtuiError) -> None:
+        self.listing.fault, self._failed_at = str(error), self.dashboard.live.reading.state
 
     def show_detail(self) -> None:
         item = self.item
