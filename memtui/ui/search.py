@@ -6,12 +6,12 @@ from collections.abc import Hashable, Sequence
 from memtui.across import hits
 from memtui.across.hits import Cursor, Hit
 from memtui.across.notes import Gap, Notes
-from memtui.across.query import Query, parse_query
+from memtui.across.query import STORES, Query, parse_query
 from memtui.core import text, times
 from memtui.core.errors import MemtuiError
 from memtui.core.files import in_thread
 from memtui.core.findings import STORE_NAMES, Call
-from memtui.core.view import highlight
+from memtui.core.view import excerpt, highlight
 from memtui.ui.dialogs.viewer import Viewer
 from memtui.ui.keys import action
 from memtui.ui.rows import Row, paragraph, spread
@@ -148,6 +148,9 @@ class Search(View):
 
     async def _search(self, query: Query, cursor: Cursor | None) -> None:
         live, local, loop = self.dashboard.live, self.local, asyncio.get_running_loop()
+        if all(STORES[kind] == "sgme" for kind in query.kinds):
+            local.say("The filters leave the files out.")
+            return
         earlier, running = local.items if cursor else (), True
 
         def show_progress(fraction: float, so_far: Sequence[Hit]) -> None:
@@ -219,10 +222,19 @@ class Search(View):
         with dashboard.batch_update():
             await dashboard.back_to(self)
             if hit.kind in TAB_OF_REF:
-                await dashboard.go_to(hit.ref)
+                await dashboard.go_to(self._entry_now(hit) if hit.kind == "index" else hit.ref)
             else:  # SGME has no way to fetch one scene
                 await dashboard.open(Viewer(hit.label, Document([hit.excerpt])))
         self.opened = dashboard.top
+
+    def _entry_now(self, hit: Hit) -> str:
+        """An entry's reference is its line, which shifts as the index is repaired."""
+        index, line = self.dashboard.live.index, int(hit.ref.partition(":")[2])
+        for entry in sorted(index.entries if index else (), key=lambda e: abs(e.line - line)):
+            if excerpt(entry.text, self.local.words) == hit.excerpt:
+                return f"index:{entry.line}"
+        self.dashboard.footer.say("That entry has changed or gone since the search", "warn")
+        return hit.ref
 
     @action("down n", when=lambda search: search.listing.items)
     def next_hit(self) -> None:

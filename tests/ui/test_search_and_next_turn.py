@@ -91,3 +91,24 @@ async def test_the_step_that_why_proposes_runs_on_a_key(demo, verdict):
         if verdict == "said-only":
             await user.agrees("turns to SGME?")
         await user.sees("searchable:" if verdict == "said-only" else "in-context:")
+
+
+async def test_a_hit_opens_its_entry_after_the_lines_have_shifted(home):
+    async with dashboard() as user:
+        await user.type("/deploy.md in:index")
+        await user.sees("2 hits")
+        await user.press("enter")
+        await user.is_on("2 canary")
+        await user.press("d")
+        await user.agrees("Remove line 2")
+        await user.is_on("2 postgres")
+        await user.press("n")
+        await user.is_on("10 logs,errors")
+        await user.press("N")
+        await user.sees("That entry has changed or gone since the search")
+
+
+async def test_files_that_the_filters_leave_out_are_not_said_to_have_no_hits(sgme):
+    async with dashboard() as user:
+        await user.type("/rollback in:wiki")
+        await user.sees("The filters leave the files out.")
