@@ -139,8 +139,10 @@ class Runner(Jobs):
         await self.dashboard.open(Form(tool, given, editing=editing))
 
     async def perform(self, call: Call) -> None:
+        await self.report(call, await self.call(call))
+
+    async def report(self, call: Call, result: Result) -> None:
         """The panes show what a write did, so its first line is enough."""
-        result = await self.call(call)
         said, _, more = view.plain(islice(result.lines(), 2)).partition("\n")
         room = self.dashboard.size.width - 2
         short = cell_len(said) < room and not list(result.cautions())

@@ -2,6 +2,8 @@ import json
 import os
 import time
 
+from textual import events
+
 from tests.support import configure, contents
 from tests.ui.user import WIDE, append, dashboard
 
@@ -66,6 +68,14 @@ async def test_an_entry_is_linted_as_it_is_typed(home):
     assert entries(home)[-2] == "d,e,a,b,c → style.md"
 
 
+async def test_a_pasted_entry_gets_its_arrow(home):
+    async with dashboard() as user:
+        await user.press("5", "a")
+        await user.sees("required")
+        user.app.post_message(events.Paste("a,b,c,d,e -> style.md"))
+        await user.sees("a,b,c,d,e → style.md", "✓ a valid entry")
+
+
 async def test_what_the_agent_adds_during_an_edit_survives(home, editor):
     index, topic = home / "memory/index.md", home / "memory/deploy.md"
     async with dashboard() as user:
@@ -127,7 +137,7 @@ async def test_a_brief_is_created_edited_handed_over_and_deleted(home):
         await user.agrees("Ship lantern 1.5, at last")
         await user.sees("Saved release-1.5")
         assert pending() == new
-        await user.press("escape", "escape", "h")
+        await user.press("escape", "h")
         await user.agrees("instead?")
         await user.is_on("● pending")
         assert pending() == "release-1.5"
@@ -163,12 +173,34 @@ async def test_what_is_wrong_with_a_whole_file_shows_on_its_tab(home):
         await user.sees("Skipped:", "torn.json")
 
 
-async def test_changing_an_entry_starts_in_its_text(home):
+async def test_changing_an_entry_starts_in_its_text_and_ends_in_the_list(home):
     async with dashboard() as user:
         await user.press("5", "c", "home", "x")
         await user.sees("line 2 ─")
         await user.is_on("text  xcanary")
         await user.press("enter")
         await user.agrees("+ xcanary")
-        await user.sees("run again")
+        await user.sees("Saved.")
+        await user.press("j")
+        await user.is_on("3 postgres")
     assert entries(home)[1].startswith("xcanary,")
+
+
+async def test_the_selection_follows_the_copy_of_an_entry_that_was_moved(home):
+    before = entries(home)
+    append(home / "memory/index.md", f"{before[2]}\n")
+    async with dashboard() as user:
+        await user.press("5", "G", "k")
+        for number in 12, 11, 10:
+            await user.is_on(f"{number} postgres")
+            await user.press("K")
+        await user.is_on("7 postgres")
+    assert entries(home)[:6] == before[:6]
+
+
+async def test_a_reference_to_a_line_without_an_entry_says_so(home):
+    async with dashboard() as user:
+        await user.press("2")
+        await user.sees("How do deploys")
+        await user.type("#index:99\n")
+        await user.sees("Line 99 of the index holds no entry")

@@ -1,6 +1,5 @@
 """A form made from a tool's arguments."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 
 from memtui.across import catalogue
@@ -181,9 +180,11 @@ class Form(Dialog):
         return max(len(listing.header(self.room)) + rows + 1, self.size.height - 2)
 
     async def edited(self) -> None:
-        """No keyboard has the arrow of an entry, so `->` turns into it."""
+        """No keyboard has the arrow of an entry, so `->` turns into it, typed or pasted."""
         if (slot := self.slot) and (self.tool.command, slot.argument.name) in _ENTRIES:
-            slot.field.before = re.sub(r"->\Z", rules.ARROW, slot.field.before)
+            head, found, tail = slot.field.before.rpartition("->")
+            if found and not (tail and rules.ARROW in slot.field.value):
+                slot.field.before = head + rules.ARROW + tail
         self._touched()
 
     def _touched(self) -> None:
@@ -250,7 +251,10 @@ class Form(Dialog):
             self.redraw()
         if self in dashboard.stack:
             await dashboard.close(self)
-        await dashboard.runner.present([call], [result], session or None)
+        if self.editing:
+            await dashboard.runner.report(call, result)
+        else:
+            await dashboard.runner.present([call], [result], session or None)
 
     def _show_problems(self, error: MemtuiError) -> None:
         problems = dict(error.problems) if isinstance(error, BadArguments) else {}

@@ -37,6 +37,11 @@ class Entries(Listing[Item]):
     def identity(self, item: Item) -> Hashable:
         return item.text if isinstance(item, Entry) else (item,)
 
+    def find(self, identity: Hashable) -> int | None:
+        """Of an entry that is there twice, the copy nearest to the selection."""
+        same = (n for n, item in enumerate(self.items) if self.identity(item) == identity)
+        return min(same, key=lambda n: abs(n - self.cursor), default=None)
+
     def header(self, width: int) -> Sequence[Row]:
         rows = [summaries.budget_row(self.index, width)] if self.items else []
         for problem in self.index.loose:
@@ -111,6 +116,8 @@ class IndexTab(Split):
         found = next((n for n, c in enumerate(self.entries.items) if wanted(c)), None)
         if found is None and kind == "topic":
             self.dashboard.footer.say(f"The topic file {item} is gone", "warn")
+        elif found is None and item != "1":  # which also stands for the file as a whole
+            self.dashboard.footer.say(f"Line {item} of the index holds no entry", "warn")
         self.entries.select(found or 0)
         self.turn_to(self.entries) if kind == "index" or found is None else self.arrive()
 
