@@ -147,7 +147,7 @@ async def _send(context: Context, turn: _Turn, result: Captured) -> None:
         try:
             await in_thread(courier.outbox.add, result.session, times.now(), ask, answer)
         except (OSError, MemtuiError) as error:
-            _cannot_send(from_os_error(error) if isinstance(error, OSError) else error, result)
+            _cannot_send(from_os_error(error), result)
             return
     else:
         result.warnings = ["Not sent to SGME, which takes only a turn with an ask and an answer."]

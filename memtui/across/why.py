@@ -74,8 +74,8 @@ class Trail(Result):
 async def why(context: Context, args: WhyArgs) -> Trail:
     """Find out why the agent forgot something, and what would make it remember.
 
-    The verdict is the furthest that the fact got: in-context, searchable, stranded, said-only
-    or not-found.
+    It answers "why did it forget?". The verdict is the furthest that the fact got: in-context,
+    searchable, stranded, said-only or not-found.
     """
     fact, gaps = Fact(plain_query(args.query), context.settings), list[Gap]()
 

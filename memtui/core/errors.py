@@ -47,7 +47,10 @@ _FIXES = {
 }
 
 
-def from_os_error(error: OSError, path: object = None) -> MemtuiError:
+def from_os_error(error: OSError | MemtuiError, path: object = None) -> MemtuiError:
+    """The error with its cause and fix. One that has them already is given back."""
+    if isinstance(error, MemtuiError):
+        return error
     where = path or error.filename
     reason = error.strerror or str(error)
     fix = _FIXES.get(error.errno or 0, "Check the path and its disk")

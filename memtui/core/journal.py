@@ -70,7 +70,7 @@ class Journal:
         try:
             entry = self.record(Step(label=label, at=time.time(), copies=copies))
         except (MemtuiError, OSError) as error:
-            failure = from_os_error(error) if isinstance(error, OSError) else error
+            failure = from_os_error(error)
             cause = f"Nothing was changed, as no copy could be kept for undo: {failure.cause}"
             raise MemtuiError(cause, failure.fix) from error
         try:

@@ -213,7 +213,7 @@ def main() -> None:
         loaded = settings.load(options)
         build(Store(loaded), Cache(loaded))
     except (MemtuiError, OSError) as error:
-        sys.exit(str(from_os_error(error) if isinstance(error, OSError) else error))
+        sys.exit(str(from_os_error(error)))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from memtui.lcm.store import SUFFIX, UNREADABLE, Listing, Problem, Store
 from memtui.lcm.transcript import CHUNK, NOT_UTF_8, TOO_LONG, UTF_16, Session, Transcript
 
 FIRST_PROGRESS, PROGRESS_EVERY = 0.03, 0.1
-DAMAGED = "has the words in a line that is damaged or unfinished"
+DAMAGED = "has the words in a line that is damaged, unfinished or over a limit"
 OPEN_FILES = 8
 # A long gap is read in parts, last first, so that the page fills with hits that stay on it.
 SPAN = 2_000_000

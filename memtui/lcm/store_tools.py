@@ -215,7 +215,7 @@ async def lcm_cache(context: Context, args: CacheArgs) -> CacheState:
             store_size=plan.listing.size,
             covered=plan.listing.size - plan.uncovered,
             needed=plan.listing.size >= cache.SMALL_STORE,
-            behind=bool(plan.backlog()),
+            behind=args.action != "build" and bool(plan.backlog()),  # it leaves huge lines
         )
 
     return await in_thread(look)

@@ -1,7 +1,7 @@
 """The Textual app: a stack of views, and the keys that go to the top one."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
 
@@ -116,6 +116,10 @@ class Dashboard(App[None], inherit_bindings=False):
     def backdrop(self) -> View:
         """The view that fills the screen, under any dialog."""
         return next(view for view in reversed(self.stack) if not view.DIALOG)
+
+    @property
+    def sought(self) -> Sequence[str]:
+        return next((view.sought for view in self.stack if view.sought), ())
 
     @property
     def tab_name(self) -> str:

@@ -56,6 +56,11 @@ def spread(left: Row, right: Row, width: int) -> list[Bit]:
     return [*fit(left, room), (" ", ""), *right]
 
 
+def lit_up(row: Row, words: Sequence[str]) -> Row:
+    """A clean row, with the words of a search marked."""
+    return [(bit, own or style) for part, style in row for bit, own in view.highlight(part, words)]
+
+
 def wrap(row: Row, width: int) -> list[Row]:
     """Break a clean row at spaces. Later lines hang under an indent, bullet or label."""
     plain = "".join(part for part, _ in row)
@@ -68,7 +73,7 @@ def wrap(row: Row, width: int) -> list[Row]:
         margin = indent if lines else 0
         room = width - margin
         end = start + max(1, len(chop_cells(plain[start : start + room * 2], room)[0]))
-        if end < len(plain) and (space := plain.rfind(" ", start, end + 1)) > start + indent:
+        if end < len(plain) and (space := plain.rfind(" ", start, end + 1)) > max(start, indent):
             word = plain[space + 1 : space + width + 1].partition(" ")[0]
             if space > (start + end) // 2 or (word.isascii() and len(word) <= width - indent):
                 end = space

@@ -61,7 +61,7 @@ class Runner(Jobs):
         if isinstance(error, Declined):
             self.dashboard.footer.say(error.cause, "dim")
             return
-        error = from_os_error(error) if isinstance(error, OSError) else error
+        error = from_os_error(error)
         show = self.dashboard.open if at_once else self._open_when_free
         await show(Viewer("That did not work", explained(error)))
 

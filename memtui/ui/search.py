@@ -106,6 +106,10 @@ class Search(View):
         on_remote = self.pane is self.remote or (self.field and not self.local.items)
         return self.remote if on_remote else self.local
 
+    @property
+    def sought(self) -> Sequence[str]:
+        return self._asked.words if self._asked else ()
+
     def stops(self) -> Sequence[Pane]:
         return [self.line, *(pane for pane in (self.local, self.remote) if pane.items)]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from textual.app import App, SuspendNotSupported
 
 from memtui.core import limits, text
-from memtui.core.errors import MemtuiError
+from memtui.core.errors import MemtuiError, from_os_error
 from memtui.core.files import decode, read_bytes, tilde
 from memtui.core.findings import Call
 from memtui.core.home import make_private
@@ -58,13 +58,13 @@ async def edit_text(dashboard: Dashboard, content: str, saving: Callable[[str], 
     """Let the user edit a text, and run the call that saves it. A refused edit stays on disk."""
     drafts = make_private(dashboard.live.settings.options.own_folder("state") / "drafts")
     descriptor, draft = tempfile.mkstemp(".md", "draft-", drafts)
-    with open(descriptor, "wb") as file:
-        file.write(content.encode())
     try:
+        with open(descriptor, "wb") as file:
+            file.write(content.encode())
         run_editor(dashboard, Path(draft))
-    except MemtuiError:
+    except (MemtuiError, OSError) as error:
         os.unlink(draft)
-        raise
+        raise from_os_error(error, tilde(draft)) from None
     try:
         edited = decode(read_bytes(draft, limits.TOPIC) or b"", "The edited text")
         if edited.rstrip("\r\n") == content.rstrip("\r\n"):

@@ -54,6 +54,28 @@ async def test_hits_open_in_their_tab_and_n_steps_through_them(home):
         await user.sees("things need you")
 
 
+@pytest.mark.parametrize("role", ["tool", "assistant"])
+async def test_a_hit_deep_in_a_block_is_shown_at_its_words(role, home):
+    output = "\n".join("a Needle here" if n == 150 else f"row {n}" for n in range(300))
+    append(home / "lcm-x/s-DEEP.jsonl", line(1, output, role))
+
+    def marked():
+        return [s.text for r in user.strips for s in r if s.style == user.app.ink["*match"]]
+
+    async with dashboard() as user:
+        await user.type("/needle")
+        await user.sees("1 hit ")
+        await user.press("enter")
+        await user.is_on("#1")
+        assert marked() == ["Needle"]
+        await user.press("enter")
+        await user.sees("─ lcm:s-DEEP:1", "row 148", "row 155")
+        await user.until(lambda: marked() == ["Needle"])
+        await user.press("escape", "2", "g")
+        await user.sees("row 0")
+        assert "Needle" not in user.screen
+
+
 async def test_more_hits_load_on_scrolling(home):
     append(home / "lcm-x/s-MANY.jsonl", "".join(line(n, f"needle {n}.") for n in range(1, 101)))
     async with dashboard() as user:

@@ -64,7 +64,7 @@ class Palette(Picker):
         try:
             preferences.remember_theme(self._host.live.settings.options, name)
         except (MemtuiError, OSError) as error:
-            why = from_os_error(error) if isinstance(error, OSError) else error
+            why = from_os_error(error)
             raise MemtuiError(f"The theme will not be remembered: {why.cause}", why.fix) from error
 
     def matching(self, typed: str) -> Sequence[Choice]:

@@ -166,7 +166,8 @@ class Sessions(Split):
             head += [Span("  failed", "error")] * block.failed
             head += [Span("  clipped when it was captured", "warn")] * block.clipped
             language = language_of(block.text) if block.role == "tool" else "markdown"
-            await self.dashboard.open(Viewer(block.ref, Document([head, ""], block.text, language)))
+            document = Document([head, ""], block.text, language, self.dashboard.sought)
+            await self.dashboard.open(Viewer(block.ref, document))
 
     @action("f", "follow", when=lambda tab: tab.session and tab.blocks.display)
     def follow(self) -> None:

@@ -3,19 +3,20 @@
 import threading
 from collections.abc import Callable, Hashable, Sequence
 
-from memtui.core import text, times
+from memtui.core import text, times, view
 from memtui.core.errors import MemtuiError, from_os_error
 from memtui.core.files import in_thread
 from memtui.lcm.blocks import Block
 from memtui.lcm.store import Store
 from memtui.lcm.transcript import Session
 from memtui.ui import summaries
-from memtui.ui.rows import Row, split_lines, spread, wrap
+from memtui.ui.rows import Row, lit_up, split_lines, spread, wrap
 from memtui.ui.tabs.window import Scan, Window
 from memtui.ui.widgets.listing import Listing
 
 _MARGIN = 25  # how near an edge of the window the selection gets before more is read
 _MOST_LINES = 12  # of one block, until it is opened
+_MOST_SOUGHT = 1_000_000  # characters of a hit in which its words are looked for, likewise
 
 Move = Callable[[Scan], Window]
 
@@ -98,7 +99,7 @@ class Blocks(Listing[Block]):
             self.empty = f"No {role} blocks." if role else "This session has no blocks."
         except (OSError, MemtuiError) as error:
             window, landed, end = Window(), 0, None
-            self.empty = str(from_os_error(error) if isinstance(error, OSError) else error)
+            self.empty = str(from_os_error(error))
         finally:
             abandoned.set()
         self._busy, self._file, self._end = False, file, end
@@ -178,14 +179,19 @@ class Blocks(Listing[Block]):
     def rows(self, item: Block, width: int) -> Sequence[Row]:
         who, style = summaries.speaker(item)
         marks = [("clipped ", "warn")] * item.clipped + [(f"#{item.seq}", "dim")]
+        words = self.dashboard.sought
+        hit = words and item is self.selected and text.holds(item.text[:_MOST_SOUGHT], words)
+        found = view.excerpt(item.text[:_MOST_SOUGHT], words, width) if hit else ""
         if item.role == "tool" and not self.unfolded:
             left = [("▸ ", "dim"), (who, style), (" failed" * item.failed, style)]
-            start = text.preview(summaries.said(item, width * 8 + 512), width)
-            return [spread([*left, (f"  {start}", "dim")], marks, width)]
+            start = found or text.preview(summaries.said(item, width * 8 + 512), width)
+            return [spread([*left, *lit_up([(f"  {start}", "dim")], words)], marks, width)]
         most = max(1, min(_MOST_LINES, self.page - 3))
         lines = split_lines([(summaries.said(item, most * width + 600), "")])[: most + 1]
         body = [row for line in lines for row in wrap(line, width - 2)]
         if len(body) > most:
-            body[most - 1 :] = [[(f"… {len(item.text):,} characters; enter opens all", "dim")]]
+            rest = [[(found, "")]] * (found.startswith("…") and most > 2)
+            rest.append([(f"… {len(item.text):,} characters; enter opens all", "dim")])
+            body[most - len(rest) :] = rest
         head = spread([(who, style), (" failed" * item.failed, style)], marks, width)
-        return [head, *([("  ", ""), *row] for row in body)]
+        return [head, *([("  ", ""), *lit_up(row, words)] for row in body)]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from memtui.core import text, view
 from memtui.core.files import in_thread
-from memtui.ui.rows import Row, clean_pieces, from_lines, split_lines, wrap
+from memtui.ui.rows import Row, clean_pieces, from_lines, lit_up, split_lines, wrap
 from memtui.ui.widgets.pane import Marked
 from memtui.ui.widgets.scrolling import Scrolling
 
@@ -16,11 +16,15 @@ _QUICK_CHARS = 40_000
 
 @dataclass(frozen=True)
 class Document:
-    """Lines that memtui laid out, and under them a stored text in some `language`."""
+    """Lines that memtui laid out, and under them a stored text in some `language`.
+
+    It opens at the first line of the stored text that has one of the `sought` words.
+    """
 
     lines: Sequence[view.Line] = ()
     stored: str = ""
     language: str = "markdown"
+    sought: Sequence[str] = ()
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -56,9 +60,10 @@ class Reader(Scrolling):
 
     async def _finish(self, document: Document) -> None:
         rows = await in_thread(_prepare, document)
+        found = await in_thread(_first_with, rows, document.sought) if document.sought else None
         if document is self.document:
             self.lines = document.rows + rows
-            self.redraw()
+            self.redraw() if found is None else self.reveal(len(document.rows) + found)
 
     def reveal(self, line: int) -> None:
         """Mark a line, and scroll to it unless it is well in view."""
@@ -81,14 +86,14 @@ class Reader(Scrolling):
         self.redraw()
 
     def body(self, width: int, height: int) -> Sequence[Marked]:
-        self._width = width
+        self._width, sought = width, self.document.sought
         line, skip = start = self._clamped(height)
         if self._at[0] < len(self.lines):  # past the end, the place follows a text that grows
             self._at = start
         rows: list[Marked] = []
         while line < len(self.lines) and len(rows) < height:
             mark = "lit" if line == self.marked else ""
-            rows += [(row, mark) for row in self._wrapped(line)[skip:]]
+            rows += [(lit_up(row, sought), mark) for row in self._wrapped(line)[skip:]]
             line, skip = line + 1, 0
         if self.lines:
             first, last = start[0] + (start[1] > 0) / 2, line - (len(rows) > height) / 2
@@ -111,6 +116,11 @@ class Reader(Scrolling):
         while line < len(self.lines) - 1 and row >= (tall := len(self._wrapped(line))):
             line, row = line + 1, row - tall
         return line, max(0, row)
+
+
+def _first_with(rows: Sequence[Row], words: Sequence[str]) -> int | None:
+    lines = (text.lower("".join(part for part, _ in row)) for row in rows)
+    return next((n for n, line in enumerate(lines) if any(word in line for word in words)), None)
 
 
 def _prepare(document: Document) -> list[Row]:

@@ -64,6 +64,11 @@ class View(Ground):
         """The label of the session that is selected here."""
         return None
 
+    @property
+    def sought(self) -> Sequence[str]:
+        """The words that the views opened from this one should point out."""
+        return ()
+
     def copyable(self) -> str:
         """As it is stored. It is cleaned on its way to the terminal."""
         return ""
