@@ -204,3 +204,11 @@ async def test_a_reference_to_a_line_without_an_entry_says_so(home):
         await user.sees("How do deploys")
         await user.type("#index:99\n")
         await user.sees("Line 99 of the index holds no entry")
+
+
+async def test_a_new_brief_is_selected(home):
+    async with dashboard() as user:
+        await user.type("6jaRotate the keys\n")
+        await user.sees("run again")
+        await user.press("escape")
+        await user.is_on("Rotate the keys")

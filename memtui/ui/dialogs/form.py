@@ -251,6 +251,7 @@ class Form(Dialog):
             self.redraw()
         if self in dashboard.stack:
             await dashboard.close(self)
+            dashboard.top.answered(result)
         if self.editing:
             await dashboard.runner.report(call, result)
         else:

@@ -69,6 +69,12 @@ class Briefs(Split):
             self.listing.select(found)
             self.arrive()
 
+    def answered(self, result: object) -> None:
+        from memtui.handoff.tools import Saved
+
+        if isinstance(result, Saved):
+            self.listing.select(self.listing.find(result.id) or 0)
+
     def show_detail(self) -> None:
         filed = self.filed
         self.reader.heading = filed.brief.id if filed else "Brief"

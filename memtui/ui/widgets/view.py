@@ -56,6 +56,9 @@ class View(Ground):
     async def edited(self) -> None:
         """The user has typed in `field`."""
 
+    def answered(self, result: object) -> None:
+        """A form over this view has run its tool."""
+
     def closed(self) -> None:
         """The view has left the stack."""
 
