@@ -41,8 +41,11 @@ def keys(report: Report, seed: int) -> None:
                 term.send(lead)
                 term.watch(0.7)
                 timings = [[term.answer(key) for key in walk] for _ in range(3)]
-                each = [list(filter(None, again)) for again in zip(*timings, strict=True)]
-                slowest = max((statistics.median(again) for again in each if again), default=0)
+                # A key that changes nothing counts as 0, or a chance poll would be its time.
+                slowest = max(
+                    statistics.median(took or 0 for took in again)
+                    for again in zip(*timings, strict=True)
+                )
                 cells.setdefault(place, []).append(
                     (ms(slowest) if slowest else "–", slowest < 0.05)
                 )

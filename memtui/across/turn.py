@@ -12,7 +12,7 @@ from memtui.core.files import in_thread
 from memtui.core.settings import Section, Settings
 from memtui.core.view import Line, Span
 from memtui.handoff.delivery import peek_pending, take_pending
-from memtui.shaper.index import read_index
+from memtui.shaper.index import Index, read_index
 from memtui.shaper.rules import ARROW
 
 SGME_PATIENCE = 2.0
@@ -79,17 +79,22 @@ def opening_text(parts: Sequence[Part]) -> str:
 
 
 async def assemble(
-    context: Context, fetched: Sequence[Part] | None = None, *, take: bool = False
+    context: Context,
+    fetched: Sequence[Part] | None = None,
+    index: Index | None = None,
+    *,
+    take: bool = False,
 ) -> list[Part]:
     """The four parts for `context.session`. It asks no server and, without `take`, writes nothing.
 
-    `fetched` is an answer of `fetch_sgme`, which may be kept and passed again.
+    `fetched` is an answer of `fetch_sgme`, which may be kept and passed again. An `index`
+    that was just read saves reading it.
     """
     settings = context.settings
 
     def local() -> list[Part]:
         return [
-            _guarded("index", settings.index, lambda: _index(settings)),
+            _guarded("index", settings.index, lambda: _index(settings, index)),
             _guarded("brief", settings.briefs, lambda: _brief(settings, context.session, take)),
         ]
 
@@ -154,8 +159,8 @@ def _guarded(name: Name, section: Section[Any], make: Callable[[], Part]) -> Par
         return Part(name, "failed", str(error))
 
 
-def _index(settings: Settings) -> Part:
-    index = read_index(settings.index.require())
+def _index(settings: Settings, known: Index | None) -> Part:
+    index = known or read_index(settings.index.require())
     if index.fault:
         raise index.fault
     left_out = tuple(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
@@ -38,6 +39,12 @@ def language_of(output: str) -> str:
 
 
 def colour(clean: str, language: str) -> Iterator[Bit]:
+    """Neighbours of one meaning are joined: prose is a token a word, and each costs to draw."""
+    for meaning, run in groupby(_tokens(clean, language), key=lambda bit: bit[1]):
+        yield "".join(part for part, _ in run), meaning
+
+
+def _tokens(clean: str, language: str) -> Iterator[Bit]:
     for kind, part in get_lexer_by_name(language, stripnl=False).get_tokens(clean):
         while kind and kind not in _MEANINGS and kind.parent is not None:
             kind = kind.parent

@@ -53,7 +53,8 @@ class NextTurn(Split):
             self.dashboard.runner.spawn(self._assemble(), "next turn", quick=True)
 
     async def _assemble(self) -> None:
-        parts = await turn.assemble(self.dashboard.live.context, self._fetched)
+        live = self.dashboard.live
+        parts = await turn.assemble(live.context, self._fetched, live.index)
         self.parts.badge = [(text.count(len(turn.opening_text(parts)), "character"), "dim")]
         self.parts.show(parts)
 
