@@ -35,7 +35,9 @@ FINE_TICK_NS, COARSE_TICK_NS = 50_000_000, 2_000_000_000
 
 _CHECKS = "checks"
 # A file's size, ctime and inode when some runs were seen to be true, and their digests.
-Check = tuple[int, int, int, frozenset[int]]
+Check = tuple[int, int, int, tuple[int, ...]]
+# What is kept for each session is a tuple, which the garbage collector stops looking at.
+Runs = tuple[Run, ...]
 
 
 class Gap(NamedTuple):
@@ -52,7 +54,7 @@ class Plan:
 
     listing: Listing
     segments: list[Segment]
-    runs: dict[str, list[Run]]
+    runs: dict[str, Runs]
     # The `id` of each of those runs. All others must be ignored.
     true: set[int]
     gaps: list[Gap]
@@ -135,8 +137,8 @@ class Cache:
         self._store = Store(settings)
         self._segments: dict[str, Segment] = {}
         # By label: the runs that the segments hold, and how a file was last found to be covered.
-        self._claims: dict[str, list[Run]] = {}
-        self._covers: dict[str, tuple[Session, list[Run], list[Gap]]] = {}
+        self._claims: dict[str, Runs] = {}
+        self._covers: dict[str, tuple[Session, Runs, tuple[Gap, ...]]] = {}
         self._checks: dict[str, Check] = {}
         self._unsaved = False
         self._plan: Plan | None = None
@@ -190,12 +192,12 @@ class Cache:
         self._segments, self._claims, self._covers, self._plan = found, {}, {}, None
         runs = (run for part in found.values() for run in part.runs)
         for run in sorted(runs, key=lambda run: run.start):
-            self._claims.setdefault(run.label, []).append(run)
+            self._claims[run.label] = *self._claims.get(run.label, ()), run
         with suppress(Damaged):
             self._checks |= segment.read_framed(self.folder / _CHECKS, dict[str, Check])[0]
 
     def _make_plan(self, listing: Listing, check: Callable[[], None]) -> Plan:
-        runs, gaps = {}, []
+        runs, gaps = {}, list[Gap]()
         for label, session in listing.sessions.items():
             known = self._covers.get(label)
             if known is None or known[0] != session:
@@ -209,7 +211,7 @@ class Cache:
         true = set(map(id, chain.from_iterable(runs.values())))
         return Plan(listing, list(self._segments.values()), runs, true, gaps)
 
-    def _cover(self, session: Session, check: Callable[[], None]) -> tuple[list[Run], list[Gap]]:
+    def _cover(self, session: Session, check: Callable[[], None]) -> tuple[Runs, tuple[Gap, ...]]:
         at, runs, gaps = 0, [], []
         for run in self._claims.get(session.label, ()):
             if run.start >= at and self._is_true(run, session, check):
@@ -217,7 +219,7 @@ class Cache:
                 gaps.append(Gap(session, at, run.start))
                 at = run.end
         gaps.append(Gap(session, at, session.size))
-        return runs, [gap for gap in gaps if gap.start < gap.end]
+        return tuple(runs), tuple(gap for gap in gaps if gap.start < gap.end)
 
     def _is_true(self, run: Run, session: Session, check: Callable[[], None]) -> bool:
         """Any change to a file, even an append, has its runs compared with its bytes again."""
@@ -238,12 +240,12 @@ class Cache:
 
     def vouch(self, run: Run, session: Session) -> None:
         """Remember that the run is true for as long as the file stays as it is."""
-        self._checks[run.label] = (*_state(session), self._vouched(session) | {run.digest})
+        self._checks[run.label] = (*_state(session), (*self._vouched(session), run.digest))
         self._unsaved = True
 
-    def _vouched(self, session: Session) -> frozenset[int]:
+    def _vouched(self, session: Session) -> tuple[int, ...]:
         known = self._checks.get(session.label)
-        return known[3] if known and known[:3] == _state(session) else frozenset()
+        return known[3] if known and known[:3] == _state(session) else ()
 
     def save_checks(self, listing: Listing) -> None:
         """Spare other processes the comparing that this one has done."""

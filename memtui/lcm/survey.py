@@ -63,7 +63,7 @@ def skipped(store: Store, plan: Plan) -> Iterator[Skipped]:
 
 def numbered(transcript: Transcript, plan: Plan, seq: int) -> list[Block]:
     """As `Transcript.find`, with the repeats that it could miss. `plan` is of this file alone."""
-    runs = plan.runs.get(transcript.label, [])
+    runs = plan.runs.get(transcript.label, ())
     places = [(run.start, run.end) for run in runs if run.seqs[0] <= seq <= run.seqs[1]]
     places += [(gap.start, gap.end) for gap in plan.gaps]
     return [block for place in sorted(places) for block in transcript.numbered(seq, *place)]

@@ -28,6 +28,8 @@ from memtui.ui.widgets.view import Tab, View
 
 # What is imported in the background once the first screen is up, so that no key waits for it.
 _WARM = ("dialogs.palette", "search", "dialogs.help", "tabs.sessions", "colouring")
+# By then the tools and the stores are loaded. A full collection over them would delay a key.
+_LOADED_SECONDS = 4
 # Characters. Terminals drop a longer copy, and sending it would hold up a slow link.
 _MOST_COPIED = 500_000
 
@@ -91,6 +93,7 @@ class Dashboard(App[None], inherit_bindings=False):
     def _after_first_paint(self) -> None:
         gc.freeze()
         gc.enable()
+        self.set_timer(_LOADED_SECONDS, gc.freeze)
         self._show_title()
         self.run_worker(self.live.run(), group="watch")
         self.runner.spawn(self._warm_up())
