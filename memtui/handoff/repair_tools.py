@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from memtui.core import text
 from memtui.core.context import Context
 from memtui.core.errors import MemtuiError
 from memtui.core.files import in_thread
@@ -119,7 +120,8 @@ async def hand(context: Context, args: IdArgs) -> Done:
     other = await in_thread(_pending_id, file.path.parent)
     if other not in (None, id):
         note = f"{other} is pending now. It stays in the folder, but no session will get it."
-        await context.confirm(f"Hand {id} to the next session instead?", [note, COPY_IS_KEPT])
+        name = text.preview(file.brief.topic or id, 60)
+        await context.confirm(f'Hand "{name}" to the next session instead?', [note, COPY_IS_KEPT])
     done = Done(message=f"{id} opens {Marker(id, None, '').recipient}, once.")
     return await commit(
         context, lambda folder: ((f"hand over the brief {id}", [set_marker(folder, id)]), done)

@@ -138,7 +138,7 @@ async def test_a_brief_is_created_edited_handed_over_and_deleted(home):
         await user.sees("Saved release-1.5")
         assert pending() == new
         await user.press("escape", "h")
-        await user.agrees("instead?")
+        await user.agrees('Hand "', "instead?")
         await user.is_on("● pending")
         assert pending() == "release-1.5"
         await user.press("h")
