@@ -9,6 +9,7 @@ PARTS = {
     "start": peers.start,
     "tail": peers.tail,
     "search": peers.search,
+    "behind": peers.behind,
     "keys": comfort.keys,
     "cost": comfort.cost,
     "tools": every_tool.run,

@@ -162,21 +162,51 @@ def search(report: Report, seed: int) -> None:
     oldest = min((json.loads(line) for path in home.files for line in _first(path)), key=_at)
     word = oldest["text"][-12:]
 
-    def uncached() -> float:
-        home.run("lcm", "cache", "--action", "erase")
-        with Terminal(home.command()) as term:
-            term.wait_for(" session")
-            term.watch(1.5)
-            term.send("/")
-            took = last_key(term, word, settled=False)
-            if " 1 hit " not in term.text or b"searching " not in term.output:
-                raise RuntimeError(f"{term.text}\nexpected progress and one hit")
-            return took
-
-    took = medians(7, ours=uncached, rg=lambda: ripgrep(home, word))
+    took = medians(7, ours=lambda: uncached(home, word, " 1 hit "), rg=lambda: ripgrep(home, word))
     report.faster(
         "no cache yet, the hit in the oldest output", took["ours"], "ripgrep", took["rg"], 1 / 3
     )
+
+
+def uncached(home: Home, word: str, expected: str) -> float:
+    home.run("lcm", "cache", "--action", "erase")
+    with Terminal(home.command()) as term:
+        term.wait_for(" session")
+        term.watch(1.5)
+        term.send("/")
+        took = last_key(term, word, settled=False)
+        if expected not in term.text or b"searching " not in term.output:
+            raise RuntimeError(f"{term.text}\nexpected progress and {expected!r}")
+        return took
+
+
+def behind(report: Report, seed: int) -> None:
+    """The searches at which memtui is weakest. They have no target."""
+
+    def compare(what: str, home: Home, word: str, ours: Callable[[], float]) -> None:
+        took = medians(5, ours=ours, rg=lambda: ripgrep(home, word))
+        report.faster(what, took["ours"], "ripgrep", took["rg"])
+
+    report.table(*COLUMNS[:-1])
+    many, one, absent = Home.of("1 GB", seed), Home.of("1 GB file", seed), "quokkafied"
+    what = "no cache yet, a common word, until the order is final"
+    compare(what, many, "return", lambda: uncached(many, "return", "+ hits"))
+    many.run("lcm", "cache", "--action", "build")
+    command = many.command("lcm", "search", absent, "--scope", "all")
+    compare("`memtui lcm search` from the shell, cached", many, absent, lambda: timed(command))
+    one.run("lcm", "cache", "--action", "build")
+    with one.appending() as append, one.dashboard() as term:
+        term.send("/")
+
+        def after_an_append() -> float:
+            term.send(f"\x15{absent[:-1]}")
+            term.watch(1)
+            append("one more")
+            term.watch(0.2)
+            term.send(absent[-1])
+            return term.wait_until(lambda text: f"/ {absent} " in text and " 0 hits " in text)
+
+        compare("the first search after an append to one 1 GB file", one, absent, after_an_append)
 
 
 def _first(path: Path) -> list[bytes]:

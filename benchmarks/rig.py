@@ -148,9 +148,12 @@ class Report:
         print(f"| {' | '.join(cells)}{'' if met else ' **missed**'} |", flush=True)
         self.missed += [cells[0]] * (not met)
 
-    def faster(self, what: str, ours: float, name: str, theirs: float, times: float) -> None:
-        """`times` under 1 allows being slower."""
+    def faster(self, what: str, ours: float, name: str, theirs: float, times: float = 0) -> None:
+        """`times` under 1 allows being slower, and 0 sets no target."""
         ratio = theirs / ours
-        result = f"{ratio:.1f}× faster" if ratio >= 1 else f"{1 / ratio:.2f}× the time"
-        target = f"{times:g}× faster" if times > 1 else f"{1 / times:.3g}× the time"
-        self.row(what, ms(ours), f"{name} {ms(theirs)}", result, target, met=ratio >= times)
+        ahead = times > 1 or (ratio >= 1 and not times)
+        result = f"{ratio:.1f}× faster" if ahead else f"{1 / ratio:.2f}× the time"
+        cells = [what, ms(ours), f"{name} {ms(theirs)}", result]
+        if times:
+            cells.append(f"{times:g}× faster" if ahead else f"{1 / times:.3g}× the time")
+        self.row(*cells, met=ratio >= times)
