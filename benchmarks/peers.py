@@ -100,14 +100,14 @@ def tail(report: Report, seed: int) -> None:
     report.faster("append to screen", ours, "toolong", theirs, 3)
 
 
-def last_key(term: Terminal, query: str, settled: bool = True) -> float:
+def last_key(term: Terminal, query: str) -> float:
     """Seconds from the query's last key to its finished page of hits."""
 
     def answered(typed: str) -> Callable[[str], object]:
         return lambda text: f"/ {typed} " in text and re.search(r"\d\+? hits? ─", text)
 
     term.send(f"\x15{query[:-1]}")
-    if settled and query[:-1].strip():
+    if query[:-1].strip():
         term.wait_until(answered(query[:-1].rstrip()))
     term.watch(0.15)
     term.send(query[-1])
@@ -162,21 +162,32 @@ def search(report: Report, seed: int) -> None:
     oldest = min((json.loads(line) for path in home.files for line in _first(path)), key=_at)
     word = oldest["text"][-12:]
 
-    took = medians(7, ours=lambda: uncached(home, word, " 1 hit "), rg=lambda: ripgrep(home, word))
-    report.faster(
-        "no cache yet, the hit in the oldest output", took["ours"], "ripgrep", took["rg"], 1 / 3
+    took = medians(
+        9,
+        pasted=lambda: uncached(home, word, " 1 hit "),
+        typed=lambda: uncached(home, word, " 1 hit ", typed=len(word) - 1),
+        rg=lambda: ripgrep(home, word),
     )
+    for how in "pasted", "typed":
+        what = f"no cache yet, the hit in the oldest output, the word {how}"
+        report.faster(what, took[how], "ripgrep", took["rg"], 1 / 3)
 
 
-def uncached(home: Home, word: str, expected: str) -> float:
+def uncached(home: Home, word: str, expected: str, typed: int = 0) -> float:
+    """That many letters are `typed` at ten a second, and the rest is pasted and timed."""
     home.run("lcm", "cache", "--action", "erase")
     with Terminal(home.command()) as term:
         term.wait_for(" session")
         term.watch(1.5)
         term.send("/")
-        took = last_key(term, word, settled=False)
-        if expected not in term.text or b"searching " not in term.output:
-            raise RuntimeError(f"{term.text}\nexpected progress and {expected!r}")
+        term.watch(0.3)
+        for key in word[:typed]:
+            term.send(key)
+            term.watch(0.1)
+        term.send(f"\x1b[200~{word[typed:]}\x1b[201~")
+        took = term.wait_until(lambda text: f"/ {word} " in text and expected in text, what=word)
+        if b"searching " not in term.output:
+            raise RuntimeError(f"{term.text}\nno progress was shown")
         return took
 
 

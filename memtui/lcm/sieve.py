@@ -12,6 +12,9 @@ from memtui.lcm.blocks import STAMP
 _UNSTEADY = re.compile("[\x00-\x1f\ufffd\ud800-\udfff]")
 # An escape that may stand for part of an anchor. A colour code's never does, nor is `\\u` one.
 _HIDING = re.compile(rb"\\u(?!00[01])(?<![^\\]\\\\u)")
+# With 2 to 7 folded into one, a single search finds the escapes of all printable ASCII and passes
+# over colour codes. An anchor has to be this long to stay rare that way.
+_STAYS_RARE = 8
 _STRIDE = 256
 _SEQ = b'{"seq":'
 # What Nodecode writes before the text. It shows the time without parsing.
@@ -34,10 +37,13 @@ class Sieve:
     def __init__(self, words: Sequence[str]) -> None:
         self._table = bytes(range(256)).lower()
         parts = {max(self._steady_parts(word), key=len) for word in words} - {""}
+        self._escape = b"\\u00" if all(map(str.isascii, parts)) else b"\\u"
+        if self._escape == b"\\u00" and any(len(part) >= _STAYS_RARE for part in parts):
+            self._table = self._table.translate(bytes.maketrans(b"34567", b"22222"))
+            self._escape += b"2"
         spelled = (part.replace("\\", "\\\\").replace('"', '\\"').encode() for part in parts)
         self._anchors = sorted((a.translate(self._table) for a in spelled), key=len, reverse=True)
         self._slash = any("/" in part for part in parts)
-        self._escape = b"\\u00" if all(map(str.isascii, parts)) else b"\\u"
         self._folded = bytearray()  # reused, because fresh memory costs more than the folding
 
     def _steady_parts(self, word: str) -> list[str]:
@@ -57,7 +63,7 @@ class Sieve:
     def lines(self, data: bytes, length: int, plain: bool) -> list[Line]:
         """The lines in `data[:length]` that may match, last first. `plain` is as `is_plain`."""
         found = self._anchored(data, length)
-        if not plain and (hidden := _hidden(data, length, self._escape, self._slash)):
+        if not plain and (hidden := _hidden(data, self._folded, length, self._escape, self._slash)):
             return sorted({**hidden, **found}.values(), reverse=True)
         return list(reversed(found.values()))
 
@@ -98,14 +104,16 @@ def may_number(data: bytes, length: int, seq: int) -> bool:
 
 def is_plain(data: bytes) -> bool:
     """Whether no escape in these lines can hide an anchor."""
-    return not _hidden(data, len(data), b"\\u", slash=True)
+    return not _hidden(data, data, len(data), b"\\u", slash=True)
 
 
-def _hidden(data: bytes, length: int, escape: bytes, slash: bool) -> dict[int, Line]:
+def _hidden(
+    data: bytes, folded: bytes | bytearray, length: int, escape: bytes, slash: bool
+) -> dict[int, Line]:
     """The lines with an escape that Nodecode would not have written."""
     found: dict[int, Line] = {}
     at = 0
-    while at < length and (hit := sz.find(data, escape, at, length)) >= 0:
+    while at < length and (hit := sz.find(folded, escape, at, length)) >= 0:
         # An escape cut by the stride counts as hiding, and one that starts on its edge comes next.
         at = hit + _STRIDE - 1
         if match := _HIDING.search(data, hit, min(hit + _STRIDE, length)):

@@ -60,6 +60,12 @@ def assert_exact(folder, rng, *contexts, queries=40):
             assert [b.key for b in page.blocks + rest] == wanted[: 2 * query.limit], query
 
 
+def settle():
+    """Wait until the files' times are trusted."""
+    while not all(map(cache.settled, Store(context().settings).listing().sessions.values())):
+        pass
+
+
 def segments(made):
     return sorted(made.folder.glob(f"*{segment.SUFFIX}"))
 
@@ -120,15 +126,51 @@ def built_twice_over(folder, made, rng):
 def test_hits_equal_the_reference_whatever_the_cache(state, seed, folder, monkeypatch):
     rng = random.Random(f"{state.__name__} {seed}")
     monkeypatch.setattr(search, "SPAN", rng.choice([100, 3000]))
+    monkeypatch.setattr(search, "SHARED_SCAN", 10**9 * (seed % 2))
     fill(folder, rng)
-    while seed and not all(map(cache.settled, Store(context().settings).listing()[0].values())):
-        pass  # so that the cache trusts the files' times
+    if seed:
+        settle()
     made, running = build(), context()
     find(running, Query(["tag"]))
     state(folder, made, rng)
     assert_exact(folder, rng, running)
     build()
     assert_exact(folder, rng, running, queries=10)
+
+
+@pytest.mark.parametrize("state", [missing, stale, edited_in_place])
+def test_hits_equal_the_reference_while_the_words_are_typed(state, folder):
+    rng, running = random.Random(state.__name__), context()
+    fill(folder, rng)
+    settle()
+    assert find(running, Query(["a/"], limit=999)) == find(context(), Query(["a/"], limit=999))
+    state(folder, Cache(running.settings), rng)
+    settle()
+    blocks = every_block(folder)
+    for typed in ["a/b", *(" ".join(random_words(rng)) for _ in range(15))]:
+        for length in [*range(2, len(typed) + 1), 1]:
+            query = Query(text.words(typed[:length]), limit=999)
+            assert [b.key for b in find(running, query).blocks] == expected(blocks, query), query
+
+
+def test_typing_on_reads_only_the_files_that_may_still_match(folder, monkeypatch):
+    for label, said in {"a": "needless", "b": "needle", "c": "thread"}.items():
+        (folder / f"{label}.jsonl").write_bytes(line(1, said))
+    (folder / "d.jsonl").write_bytes(line(1, "thread").decode().encode("utf-16"))
+    settle()
+    running, opened, real = context(), [], Store.open
+    monkeypatch.setattr(Store, "open", lambda *args: opened.append(args[1]) or real(*args))
+    for word, read in {"need": "abcd", "needles": "abd", "needless": "ad", "ead": "abcd"}.items():
+        opened.clear()
+        assert find(running, Query([word])).unsearched == [("d.jsonl", NOT_UTF_8)]
+        assert "".join(sorted(opened)) == read
+
+
+@pytest.mark.parametrize("start", ["<", "<a-long-word-"])
+def test_every_escaped_ascii_character_gets_through_the_sieve(start):
+    for code in range(0x21, 0x7F):
+        data = line(1, f"{start}@>").replace(b"@", b"\\u%04X" % code)
+        assert Sieve(text.words(f"{start}{chr(code)}>")).lines(data, len(data), plain=False), code
 
 
 def test_every_capital_gets_through_the_sieve():
