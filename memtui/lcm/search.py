@@ -194,7 +194,7 @@ class _Job:
 
 
 class _Reader:
-    """Reads for a job in one thread. Two use a second core, as `pread` frees the interpreter."""
+    """Reads for a job in one thread. Two gain, as reading and glancing free the interpreter."""
 
     def __init__(self, store: Store, job: _Job) -> None:
         self.store, self.job, self.sieve = store, job, Sieve(job.query.words)

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
+import hyperscan
 import stringzilla as sz  # type: ignore[import-not-found]
 
 from memtui.core import text
@@ -12,10 +14,10 @@ from memtui.lcm.blocks import STAMP
 _UNSTEADY = re.compile("[\x00-\x1f\ufffd\ud800-\udfff]")
 # An escape that may stand for part of an anchor. A colour code's never does, nor is `\\u` one.
 _HIDING = re.compile(rb"\\u(?!00[01])(?<![^\\]\\\\u)")
-# With 2 to 7 folded into one, a single search finds the escapes of all printable ASCII and passes
-# over colour codes. An anchor has to be this long to stay rare that way.
-_STAYS_RARE = 8
+_OPENS_ESCAPE = r"([^\\]|\\\\)\\"  # as in _HIDING, for Hyperscan, which cannot look behind
 _STRIDE = 256
+# A glance looks for this many anchors, and this much of each, so that it compiles at once.
+_GLANCED, _GLANCED_BYTES = 3, 16
 _SEQ = b'{"seq":'
 # What Nodecode writes before the text. It shows the time without parsing.
 _head = re.compile(
@@ -38,9 +40,6 @@ class Sieve:
         self._table = bytes(range(256)).lower()
         parts = {max(self._steady_parts(word), key=len) for word in words} - {""}
         self._escape = b"\\u00" if all(map(str.isascii, parts)) else b"\\u"
-        if self._escape == b"\\u00" and any(len(part) >= _STAYS_RARE for part in parts):
-            self._table = self._table.translate(bytes.maketrans(b"34567", b"22222"))
-            self._escape += b"2"
         spelled = (part.replace("\\", "\\\\").replace('"', '\\"').encode() for part in parts)
         self._anchors = sorted((a.translate(self._table) for a in spelled), key=len, reverse=True)
         self._slash = any("/" in part for part in parts)
@@ -62,10 +61,39 @@ class Sieve:
 
     def lines(self, data: bytes, length: int, plain: bool) -> list[Line]:
         """The lines in `data[:length]` that may match, last first. `plain` is as `is_plain`."""
-        found = self._anchored(data, length)
-        if not plain and (hidden := _hidden(data, self._folded, length, self._escape, self._slash)):
+        anchored, escaped = (True, False) if plain else self._glance(data)
+        found = self._anchored(data, length) if anchored else {}
+        if escaped and (hidden := _hidden(data, length, self._escape, self._slash)):
             return sorted({**hidden, **found}.values(), reverse=True)
         return list(reversed(found.values()))
+
+    def _glance(self, data: bytes) -> tuple[bool, bool]:
+        """Whether the data may hold all the anchors, and an escape that hides one.
+
+        Most data has neither. Unlike the steps that this saves, it frees the interpreter.
+        """
+        seen: set[int] = set()
+        self._patterns.scan(data, lambda number, *_: seen.add(number))
+        return len(seen - {0}) == len(self._anchors[:_GLANCED]), 0 in seen
+
+    @cached_property
+    def _patterns(self) -> hyperscan.Database:
+        """Number 0 is the escapes, and the others are anchors as they are before folding."""
+        escapes = [r"u00[2-7]" if self._escape == b"\\u00" else r"u([^0]|0[^0]|00[^01])"]
+        patterns = [rf"{_OPENS_ESCAPE}({'|'.join(escapes + ['/'] * self._slash)})"]
+        for anchor in self._anchors[:_GLANCED]:
+            patterns.append("".join(map(self._unfolded, anchor[:_GLANCED_BYTES])))
+        database = hyperscan.Database()
+        database.compile(
+            expressions=[pattern.encode() for pattern in patterns],
+            ids=list(range(len(patterns))),
+            flags=hyperscan.HS_FLAG_SINGLEMATCH,
+        )
+        return database
+
+    def _unfolded(self, byte: int) -> str:
+        spellings = (rf"\x{raw:02x}" for raw, folded in enumerate(self._table) if folded == byte)
+        return f"[{''.join(spellings)}]"
 
     def _anchored(self, data: bytes, length: int) -> dict[int, Line]:
         if len(self._folded) < len(data):
@@ -104,16 +132,14 @@ def may_number(data: bytes, length: int, seq: int) -> bool:
 
 def is_plain(data: bytes) -> bool:
     """Whether no escape in these lines can hide an anchor."""
-    return not _hidden(data, data, len(data), b"\\u", slash=True)
+    return not _hidden(data, len(data), b"\\u", slash=True)
 
 
-def _hidden(
-    data: bytes, folded: bytes | bytearray, length: int, escape: bytes, slash: bool
-) -> dict[int, Line]:
+def _hidden(data: bytes, length: int, escape: bytes, slash: bool) -> dict[int, Line]:
     """The lines with an escape that Nodecode would not have written."""
     found: dict[int, Line] = {}
     at = 0
-    while at < length and (hit := sz.find(folded, escape, at, length)) >= 0:
+    while at < length and (hit := sz.find(data, escape, at, length)) >= 0:
         # An escape cut by the stride counts as hiding, and one that starts on its edge comes next.
         at = hit + _STRIDE - 1
         if match := _HIDING.search(data, hit, min(hit + _STRIDE, length)):

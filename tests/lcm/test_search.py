@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import sys
@@ -166,19 +167,35 @@ def test_typing_on_reads_only_the_files_that_may_still_match(folder, monkeypatch
         assert "".join(sorted(opened)) == read
 
 
-@pytest.mark.parametrize("start", ["<", "<a-long-word-"])
+@pytest.mark.parametrize("start", ["<", "<\\", "<é", "<a-word-longer-than-a-glance-takes-in-"])
 def test_every_escaped_ascii_character_gets_through_the_sieve(start):
     for code in range(0x21, 0x7F):
         data = line(1, f"{start}@>").replace(b"@", b"\\u%04X" % code)
         assert Sieve(text.words(f"{start}{chr(code)}>")).lines(data, len(data), plain=False), code
 
 
-def test_every_capital_gets_through_the_sieve():
+@pytest.mark.parametrize("plain", [True, False])
+def test_every_capital_gets_through_the_sieve(plain):
     capitals = [c for c in map(chr, range(sys.maxunicode)) if c.lower() != c]
     for capital in capitals:
         data = line(1, f"<{capital}>")
-        assert Sieve(text.words(f"<{capital}>")).lines(data, len(data), plain=True), capital
-    assert not Sieve(["привет"]).lines(data := line(1, "превед"), len(data), plain=False)
+        assert Sieve(text.words(f"<{capital}>")).lines(data, len(data), plain), capital
+    assert not Sieve(["привет"]).lines(data := line(1, "превед"), len(data), plain)
+
+
+@pytest.mark.parametrize("letter", "/\x7féſ鳄🐊")
+@pytest.mark.parametrize("backslashes", range(4))
+def test_an_escaped_letter_gets_through_the_sieve_after_backslashes(letter, backslashes):
+    escape = b"\\/" if letter == "/" else json.dumps(letter).encode()[1:-1]
+    data = line(1, "\\" * backslashes + "@>").replace(b"@", escape)
+    assert Sieve([f"{letter}>"]).lines(data, len(data), plain=False)
+
+
+def test_the_sieve_takes_many_long_words():
+    words = [f"{n}({letter * 300}[" for n, letter in enumerate("aé鳄\\*ж")]
+    data = line(1, " ".join(words[1:])) + (wanted := line(2, " ".join(words).upper()))
+    [(start, end, _)] = Sieve(words).lines(data, len(data), plain=False)
+    assert data[start:end] == wanted
 
 
 def test_the_cache_spares_most_of_the_reading(folder, monkeypatch):
