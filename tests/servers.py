@@ -46,6 +46,11 @@ def html(served, exchange, request):
 
 def huge(served, exchange, request):
     exchange.send(200, b'{"a":"', {"Content-Length": str(limits.REPLY * 100)})
+    served.released.wait()
+
+
+def endless(served, exchange, request):
+    exchange.wfile.write(b'HTTP/1.0 200 OK\r\n\r\n{"a":"')
     while not served.released.is_set():
         exchange.wfile.write(b"x" * limits.MB)
 
@@ -71,6 +76,7 @@ FAULTS = {
     "500": answers(500),
     "shape": answers(200, {"signals": 7, "results": "none", "memories": []}),
     "huge": huge,
+    "endless": endless,
     "nested": nested,
 }
 

@@ -108,9 +108,11 @@ class Wire:
                 asyncio.timeout(patience),
                 http.stream(method, url, headers=headers, content=content) as response,
             ):
+                declared = int(response.headers.get("Content-Length", 0))
                 async for chunk in response.aiter_raw():
                     body += chunk
-                    if len(body) > limits.REPLY:
+                    if max(declared, len(body)) > limits.REPLY:
+                        body.clear()  # the error is kept, and with it this frame
                         raise Unreachable(
                             f"{address} sent a reply over the limit of {text.size(limits.REPLY)}",
                             "Ask for fewer items, or check sgme.base_url",

@@ -116,7 +116,7 @@ async def test_down_for_ten_turns_and_back(sgme, connect, members):
     assert (asks(sgme), counted(context)) == ([f"turn {number}" for number in range(11)], [])
 
 
-@pytest.mark.parametrize("fault", [name for name in FAULTS if name != "huge"])
+@pytest.mark.parametrize("fault", [name for name in FAULTS if name != "endless"])
 async def test_no_fault_loses_or_doubles_a_turn(sgme, connect, monkeypatch, fault):
     await capture(connect(), turn=turn("again"))
     sgme.fail(fault, "/v1/append")

@@ -3,9 +3,11 @@
 import asyncio
 import subprocess
 import sys
+import tracemalloc
 
 import pytest
 
+from memtui.core import limits
 from memtui.core.errors import NotSetUp
 from memtui.sgme import errors
 from memtui.sgme.client import Client
@@ -23,6 +25,7 @@ from tests.servers import ADMIN_KEY, AGENT_KEY, Served, answers
         ("nested", errors.Unreachable, "did not answer SGME's JSON"),
         ("shape", errors.Unreachable, "unknown shape, at signals"),
         ("huge", errors.Unreachable, "over the limit of 32 MB"),
+        ("endless", errors.Unreachable, "over the limit of 32 MB"),
         ("500", errors.ServerFault, "HTTP 500"),
         ("429", errors.RateLimited, "Try again in 1 s"),
     ],
@@ -39,6 +42,21 @@ async def test_each_fault_is_named_and_passes(sgme, connect, clock, fault, error
     clock.now += 1
     client.wire.server = client.server.model_copy(update={"timeout_seconds": 30})
     assert len((await client.signals(only_open=True, limit=5)).signals) == 2
+
+
+async def test_an_error_that_is_kept_does_not_hold_the_reply(sgme, connect):
+    client = connect(timeout_seconds=30).shared(Client)
+    await client.wire.open()
+    sgme.fail("endless")
+    tracemalloc.start()
+    try:
+        with pytest.raises(errors.Unreachable) as kept:
+            await client.signals(only_open=True, limit=5)
+        held, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert "over the limit" in str(kept.value)
+    assert held < limits.REPLY / 4 < peak
 
 
 @pytest.mark.parametrize(("depth", "fits"), [(60, True), (70, False)])
