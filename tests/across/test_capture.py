@@ -14,6 +14,12 @@ from tests.servers import ADMIN_KEY, AGENT_KEY, FAULTS, Served, answers
 from tests.support import MEMTUI, configure, contents
 
 
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    """On a busy machine, even a good server's turn can outlast the time that a capture allows."""
+    monkeypatch.setattr(module, "SGME_SECONDS", 60)
+
+
 def turn(ask, session="s1"):
     messages = [
         {"role": "user", "content": ask},

@@ -29,7 +29,8 @@ main()
 
 
 def at_once(commands):
-    started = [subprocess.Popen([*MEMTUI, *words], stdout=subprocess.PIPE) for words in commands]
+    polite = ["nice", "-n", "19", *MEMTUI]  # or they starve the tests that run beside this one
+    started = [subprocess.Popen([*polite, *words], stdout=subprocess.PIPE) for words in commands]
     printed = [process.communicate(timeout=120)[0].decode() for process in started]
     assert [process.returncode for process in started] == [0] * len(started)
     return printed
