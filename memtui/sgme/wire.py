@@ -85,12 +85,16 @@ class Wire:
         elif values:
             url += "?" + urlencode(values, errors="replace")
         self._allowances[secret].spend(polled=polled)
-        response, body = await self._exchange(http, method, url, headers, content)
-        if response.status_code == 429:
-            raise self._allowances[secret].pause(response.headers.get("Retry-After", ""))
-        if response.status_code != 200:
-            raise self._failure(response.status_code, await in_thread(_decode, body), path, key)
-        return await in_thread(self._validate, reply, body)
+        body = bytearray()
+        try:
+            response = await self._exchange(http, method, url, headers, content, into=body)
+            if response.status_code == 429:
+                raise self._allowances[secret].pause(response.headers.get("Retry-After", ""))
+            if response.status_code != 200:
+                raise self._failure(response.status_code, await in_thread(_decode, body), path, key)
+            return await in_thread(self._validate, reply, body)
+        finally:
+            body.clear()  # an error is kept for display, and with it this frame
 
     async def _exchange(
         self,
@@ -99,10 +103,11 @@ class Wire:
         url: str,
         headers: dict[str, str],
         content: bytes | None,
-    ) -> tuple["httpx.Response", bytearray]:
+        into: bytearray,
+    ) -> "httpx.Response":
         import httpx
 
-        address, patience, body = self.server.base_url, self.server.timeout_seconds, bytearray()
+        address, patience = self.server.base_url, self.server.timeout_seconds
         try:
             async with (
                 asyncio.timeout(patience),
@@ -110,9 +115,8 @@ class Wire:
             ):
                 declared = int(response.headers.get("Content-Length", 0))
                 async for chunk in response.aiter_raw():
-                    body += chunk
-                    if max(declared, len(body)) > limits.REPLY:
-                        body.clear()  # the error is kept, and with it this frame
+                    into.extend(chunk)
+                    if max(declared, len(into)) > limits.REPLY:
                         raise Unreachable(
                             f"{address} sent a reply over the limit of {text.size(limits.REPLY)}",
                             "Ask for fewer items, or check sgme.base_url",
@@ -133,7 +137,7 @@ class Wire:
             raise errors.Invalid(
                 "The request does not fit in a URL", "Shorten it, or correct sgme.base_url"
             ) from None
-        return response, body
+        return response
 
     def _validate(self, reply: type[R], body: bytearray) -> R:
         value = _decode(body)

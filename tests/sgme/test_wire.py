@@ -44,10 +44,29 @@ async def test_each_fault_is_named_and_passes(sgme, connect, clock, fault, error
     assert len((await client.signals(only_open=True, limit=5)).signals) == 2
 
 
-async def test_an_error_that_is_kept_does_not_hold_the_reply(sgme, connect):
+def bulky(status, missing=0):
+    def answer(served, exchange, request):
+        exchange.send(status, b"", {"Content-Length": str(16 * limits.MB + missing)})
+        for _ in range(16):
+            exchange.wfile.write(b"x" * limits.MB)
+        exchange.close_connection = True
+
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("endless", "over the limit"),
+        (bulky(200, missing=1), "broke off"),
+        (bulky(200), "did not answer SGME's JSON"),
+        (bulky(500), "HTTP 500"),
+    ],
+)
+async def test_an_error_that_is_kept_does_not_hold_the_reply(sgme, connect, fault, words):
     client = connect(timeout_seconds=30).shared(Client)
     await client.wire.open()
-    sgme.fail("endless")
+    sgme.fail(fault)
     tracemalloc.start()
     try:
         with pytest.raises(errors.Unreachable) as kept:
@@ -55,7 +74,7 @@ async def test_an_error_that_is_kept_does_not_hold_the_reply(sgme, connect):
         held, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert "over the limit" in str(kept.value)
+    assert words in str(kept.value)
     assert held < limits.REPLY / 4 < peak
 
 
